@@ -69,7 +69,7 @@ pub(crate) use {data::ADDRESSING, live::correlation_values};
 ///
 /// - A message waits until an activity takes it. It goes to the instance whose correlation values
 ///   it has. Where no set decides, a callback goes to the instance that asked for it, and any other
-///   message to the oldest instance that waits.
+///   message to the oldest instance that waits. A caller need not take its callback.
 /// - A message that could both start an instance and continue one starts none until the live
 ///   instances all wait.
 /// - A call goes to its partner link's present endpoint. A copy may set that from a WS-Addressing

@@ -88,6 +88,24 @@ fn a_callback_without_correlation_finds_the_instance_that_asked() {
 }
 
 #[test]
+fn a_caller_need_not_take_its_callback_but_a_callee_must_take_its_call() {
+    let callee = "<receive partnerLink='me' operation='tell' variable='in' createInstance='yes'/><invoke partnerLink='me' operation='told' inputVariable='in'/>";
+    let calling = |call: &str| {
+        let descriptor = composite(&format!(
+            "<component name='Main'><implementation.bpel src='main.bpel'/></component>\
+             <component name='Callee'><implementation.bpel src='callee.bpel'/></component>{}",
+            wire("Main/other", "Callee/me")
+        ));
+        Fixture::new(&format!("{call}((T1S))[[!]]"))
+            .with("callee.bpel", &process("callee", V2_0, CALLEE, callee))
+            .with("composite.xml", &descriptor)
+    };
+    let tell = "<invoke partnerLink='other' operation='tell' inputVariable='in'/>";
+    assert_eq!(calling(tell).outcome(), "!");
+    assert_has(&calling(ASK).outcome(), &["never takes `ask`"]);
+}
+
+#[test]
 fn messages_find_their_instances_in_any_order_even_if_early() {
     let correlated = |element: &str, initiate| {
         element.replace("/>", &format!("><correlations><correlation set='key' initiate='{initiate}'/></correlations></receive>"))

@@ -211,3 +211,11 @@ pub fn assert_has(text: &str, pieces: &[&str]) {
         assert!(text.contains(piece), "{piece:?} is not in:\n{text}");
     }
 }
+
+pub fn composite(content: &str) -> String {
+    format!("<composite name='C' xmlns='http://xmlns.oracle.com/sca/1.0'>{content}</composite>")
+}
+
+pub fn wire(source: &str, target: &str) -> String {
+    format!("<wire><source.uri>{source}</source.uri><target.uri>{target}</target.uri></wire>")
+}

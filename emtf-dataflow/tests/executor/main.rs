@@ -3,7 +3,6 @@
 #[allow(dead_code)]
 mod alone;
 mod command;
-mod composites;
 mod compositions;
 mod control;
 mod data;
@@ -16,5 +15,8 @@ mod limits;
 mod mutation;
 mod ode;
 mod oracle;
+mod plans;
+mod policies;
+mod subprocesses;
 mod suites;
 mod trace;

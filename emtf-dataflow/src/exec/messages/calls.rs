@@ -79,6 +79,10 @@ impl Stepper<'_, '_> {
                 && port.link == callee[to.link].name
         };
         let Some(port) = self.program.ports.iter().position(offered).map(Port) else {
+            // The engine stores a callback, whether or not its caller ever asks for it.
+            if addressee.is_some() && !invoke.is_two_way() {
+                return self.complete(frame, true);
+            }
             return Err(Cause::Invalid(format!(
                 "{} is wired to this call, but never takes `{}`",
                 callee.name, call.operation_name
