@@ -49,7 +49,7 @@ impl<'p> Composition<'p> {
         for (&member, process) in members.iter().zip(processes()) {
             for Inbound { call, payload } in process.inbounds() {
                 calls.insert(place(member, call.site), (call, payload));
-                if creates_instance(&process[process[call.site].activity]) {
+                if process[process[call.site].activity].is_start() {
                     starts.push(place(member, call.site));
                 }
             }
@@ -168,16 +168,4 @@ impl<'p> Composition<'p> {
 pub(super) fn place(process: usize, site: SiteId) -> Place {
     let process = process as u32;
     Place { process, site }
-}
-
-fn creates_instance(activity: &Activity) -> bool {
-    match activity.kind {
-        Kind::Receive {
-            create_instance, ..
-        }
-        | Kind::Pick {
-            create_instance, ..
-        } => create_instance,
-        _ => false,
-    }
 }

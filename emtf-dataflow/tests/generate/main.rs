@@ -16,3 +16,4 @@ mod proofs;
 mod recorded;
 mod stubs;
 mod verdicts;
+mod wired;

@@ -5,16 +5,12 @@ use crate::generate::defects::Symptom;
 use crate::generate::obligations::About;
 use crate::generate::record::{describe_turns, location};
 use crate::generate::search::{Feature, HowEnded, SearchResult};
-use crate::trace::Place;
 use emtf_bpel::resources::PointKind;
 
 pub fn why_open(composition: &Composition, found: &SearchResult, at: usize) -> String {
     let (obligations, archive) = (composition.obligations, &found.archive);
     let (obligation, [from, to]) = (&obligations.all[at], obligations.ends(at));
-    let began = |at: Place| {
-        let site = composition.activity(at).site;
-        Feature::Began(Place { site, ..at })
-    };
+    let began = |at| Feature::got_to(composition, at);
     let [definition, usage] = [from, to].map(|end| location(composition.program, end));
     let decided = obligation.outcome.map(|held| Feature::Decided(to, held));
     let is_only_unusable =

@@ -80,6 +80,18 @@ pub enum Move {
 }
 
 impl Move {
+    /// The activity that it sends a message to.
+    pub fn place(self) -> Option<Place> {
+        match self {
+            Self::Start(at)
+            | Self::Send(at)
+            | Self::SendTogether(at)
+            | Self::SendStray(at, _)
+            | Self::SendLate(at) => Some(at),
+            Self::Wait | Self::WaitAlmost => None,
+        }
+    }
+
     /// A probe should have no effect. It checks that a message is not taken, or that a timer does
     /// not fire early.
     pub fn is_probe(self) -> bool {

@@ -19,6 +19,10 @@ impl<'p> Archive<'p> {
         self.0.get(&feature).map(|best| best.rank)
     }
 
+    pub fn trial(&self, feature: Feature) -> Option<&Arc<Trial<'p>>> {
+        self.0.get(&feature).map(|best| &best.trial)
+    }
+
     /// Whether a run that can be a case has a feature.
     pub fn has(&self, feature: Feature) -> bool {
         (self.rank(feature)).is_some_and(|rank| rank.health != Health::Unusable)

@@ -4,7 +4,7 @@ use super::comparison::Clause;
 use crate::generate::composition::Composition;
 use crate::generate::data::Move;
 use crate::generate::defects::DefectKind;
-use crate::generate::obligations::PointId;
+use crate::generate::obligations::{About, PointId};
 use crate::generate::play::AnnotationId;
 use crate::trace::Place;
 use emtf_bpel::model::Kind;
@@ -112,6 +112,26 @@ impl RoundCount {
 }
 
 impl Feature {
+    /// That a run got to the activity which a place is, or is in.
+    pub fn got_to(composition: &Composition, at: Place) -> Self {
+        let site = composition.activity(at).site;
+        Self::Began(Place { site, ..at })
+    }
+
+    /// That a run got to the definition of an obligation, and to its use with the wanted outcome.
+    pub fn of_ends(composition: &Composition, obligation: usize) -> [Self; 2] {
+        let obligations = composition.obligations;
+        let [from, to] = obligations.ends(obligation);
+        let used = match (
+            obligations.about(obligation),
+            obligations.all[obligation].outcome,
+        ) {
+            (About::Pair(_), Some(held)) => Self::Decided(to, held),
+            _ => Self::got_to(composition, to),
+        };
+        [Self::got_to(composition, from), used]
+    }
+
     /// The process in whose messages a fault at this feature would show.
     pub fn shows_in(self, composition: &Composition) -> Option<u32> {
         match self {

@@ -16,10 +16,11 @@
 //! It runs a few plain inputs. Each trial that brings a new feature, or a better rank, is varied in
 //! one way at a time ([`vary`]), and its comparisons are made to come out differently ([`solve`]).
 //! When that brings nothing more, the prover is asked about the pairs that are left. For those that
-//! it cannot rule out, the search tries harder: every variation of every trial, and then several
-//! at once by chance ([`random`]). Wired processes are also searched each alone. In the end,
-//! [`select`] keeps few trials that together have every feature, [`merge`] makes one of several
-//! where it can, [`shrink`] makes them short, and [`highlights`] says what each is there for.
+//! it cannot rule out, the search tries harder: it joins the runs that got to either end
+//! ([`splice`]), tries every variation of every trial, and then several at once by chance
+//! ([`random`]). Wired processes are also searched each alone. In the end, [`select`] keeps few
+//! trials that together have every feature, [`merge`] makes one of several where it can, [`shrink`]
+//! makes them short, and [`highlights`] says what each is there for.
 //!
 //! The budget counts work: a run that does more than a plain one counts as several.
 //!
@@ -60,6 +61,7 @@ mod select;
 mod shrink;
 mod solve;
 mod sources;
+mod splice;
 mod tables;
 mod texts;
 mod trial;
@@ -76,6 +78,7 @@ use super::composition::Composition;
 use super::data::{Filling, Input, Move};
 use super::obligations::About;
 use crate::prove::crosses;
+use crate::trace::Place;
 use emtf_bpel::model::AnnotationKind;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -115,6 +118,8 @@ struct Search<'a, 'p> {
     /// The trials of the archive whose every variation is yet to be tried.
     to_exhaust: VecDeque<Weak<Trial<'p>>>,
     variations: Variations,
+    /// The ends of pairs whose runs have been spliced, the host's first.
+    spliced: BTreeSet<[Feature; 2]>,
     /// `None` until the prover has been asked.
     proofs: Option<BTreeMap<usize, String>>,
     runs: u64,
@@ -137,6 +142,7 @@ pub(super) fn search<'p>(composition: &Composition<'p>, goal: &Goal) -> SearchRe
         to_vary: VecDeque::new(),
         to_exhaust: VecDeque::new(),
         variations: Variations::new(goal.seed),
+        spliced: BTreeSet::new(),
         proofs: None,
         runs: 0,
         effort: 0,
@@ -221,6 +227,9 @@ impl<'p> Search<'_, 'p> {
         if self.jobs.is_empty() && self.proofs.is_none() {
             self.ask_prover();
             self.queue_inputs_across_processes();
+        }
+        if self.jobs.is_empty() {
+            self.queue_splices();
         }
         if !self.jobs.is_empty() {
             return;
@@ -317,6 +326,33 @@ impl<'p> Search<'_, 'p> {
                 for filling in [Filling::Distinct, Filling::Alike] {
                     let input = self.input(script.clone(), filling);
                     self.jobs.push_back(Job::Run(Input { wiring, ..input }));
+                }
+            }
+        }
+    }
+
+    /// For each open pair whose ends were both reached, though not by one run.
+    fn queue_splices(&mut self) {
+        let obligations = self.composition.obligations;
+        for open in Vec::from_iter(self.open_obligations()) {
+            let [from, to] = obligations.ends(open);
+            let [defined, used] = Feature::of_ends(self.composition, open);
+            let end = |at: Place, feature| {
+                let (process, trial) = (at.process, self.archive.trial(feature)?.clone());
+                Some(splice::Reached {
+                    process,
+                    feature,
+                    trial,
+                })
+            };
+            let Some((from, to)) = end(from, defined).zip(end(to, used)) else {
+                continue;
+            };
+            for (host, guide) in [(from.clone(), to.clone()), (to, from)] {
+                if host.trial.rank(guide.feature).is_none()
+                    && self.spliced.insert([host.feature, guide.feature])
+                {
+                    self.jobs.push_back(Job::Splice { host, guide });
                 }
             }
         }

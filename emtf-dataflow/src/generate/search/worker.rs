@@ -2,7 +2,7 @@
 
 use super::feature::Feature;
 use super::trial::{Trial, WORK_OF_PLAIN_RUN};
-use super::{Archive, solve, vary};
+use super::{Archive, solve, splice, vary};
 use crate::generate::composition::Composition;
 use crate::generate::data::{Input, NewValue};
 use crate::generate::play::MOST_WORK;
@@ -21,6 +21,11 @@ pub enum Job<'p> {
     Solve(Arc<Trial<'p>>, Vec<solve::Aim>),
     /// The same, with all the changes in one run.
     SolveTogether(Arc<Trial<'p>>, Vec<solve::Aim>),
+    /// Leads the run that got to one end of a pair on to the other.
+    Splice {
+        host: splice::Reached<'p>,
+        guide: splice::Reached<'p>,
+    },
 }
 
 /// Makes the runs of one job.
@@ -33,6 +38,7 @@ pub struct Worker<'a, 'p> {
     most_work: u64,
     /// The trials that improve on the archive.
     improvements: Archive<'p>,
+    latest: Option<Arc<Trial<'p>>>,
     report: Report<'p>,
 }
 
@@ -52,6 +58,7 @@ impl<'a, 'p> Worker<'a, 'p> {
             allowed_effort,
             most_work,
             improvements: Archive::default(),
+            latest: None,
             report: Report::default(),
         }
     }
@@ -65,6 +72,7 @@ impl<'a, 'p> Worker<'a, 'p> {
             Job::SolveTogether(trial, mut aims) => {
                 solve::solve_together(&mut self, &trial, &mut aims)
             }
+            Job::Splice { host, guide } => splice::splice(&mut self, &host, &guide),
         };
         Report {
             trials: self.improvements.trials(),
@@ -99,7 +107,13 @@ impl<'a, 'p> Worker<'a, 'p> {
         if self.archive.is_improved_by(&trial) {
             self.improvements.add(&trial);
         }
+        self.latest = Some(trial.clone());
         Ok(trial)
+    }
+
+    /// The run that it made last. A solver stops at the one that hits its aim.
+    pub fn latest(&self) -> Option<Arc<Trial<'p>>> {
+        self.latest.clone()
     }
 }
 
