@@ -156,7 +156,7 @@ pub enum EventKind {
         #[doc(hidden)]
         names: Vec<u64>,
     },
-    /// The source of a copy made these comparisons, up to 64.
+    /// The source of a copy, or the fault policies of a call, made these comparisons, up to 64.
     Compared(Vec<Comparison>),
     /// A map ran, to its end or to a fault.
     #[non_exhaustive]

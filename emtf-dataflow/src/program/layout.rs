@@ -6,6 +6,7 @@ use crate::xml::value::tree::Name;
 use crate::xml::xpath::{Value, format_number, is_space, parse_double};
 use emtf_bpel::model::{Origin, Process};
 use emtf_bpel::wsdl::Type;
+use emtf_bpel::{QName, ns};
 use std::sync::Arc;
 
 /// Each table is indexed by its kind of id, and gives the first slot within the scope.
@@ -16,6 +17,8 @@ pub(crate) struct Layout {
     pub variables: Vec<(usize, Vec<Shape>)>,
     pub sets: Vec<usize>,
     pub partner_links: Vec<usize>,
+    /// The parts that Oracle gives its own faults, such as `remoteFault`.
+    pub runtime_fault: [Shape; 3],
 }
 
 /// What a variable or a part holds.
@@ -138,7 +141,9 @@ impl Layout {
             .iter()
             .map(|link| take(link.scope.index(), 1))
             .collect();
+        let text = Type::Schema(QName::new(ns::XSD, "string"));
         Self {
+            runtime_fault: ["code", "summary", "detail"].map(|part| Shape::new(types, part, &text)),
             sizes,
             variables,
             sets,

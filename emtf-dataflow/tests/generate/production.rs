@@ -139,26 +139,45 @@ fn cases_of_one_conversation_are_named_for_what_they_show() {
     );
 }
 
-#[test]
-fn a_partner_fails_as_often_as_its_policy_tries() {
+/// A call under a policy for `remoteFault`, with a handler for that. The action `up` rethrows.
+fn under_policy(conditions: &str, actions: &str) -> Fixture {
     let handled = format!(
         "<scope><faultHandlers><catch faultName='x:remoteFault'>{}</catch></faultHandlers>{ASK}</scope>",
         set("$out.v", "$in.s")
     );
     let policies = format!(
-        "<faultPolicies {PREFIXES}><faultPolicy id='all'><Conditions><faultName name='x:remoteFault'><condition>\
-         <action ref='again'/></condition></faultName></Conditions><Actions><Action id='again'><retry><retryCount>4</retryCount>\
-         <retryInterval>1</retryInterval><retryFailureAction ref='up'/></retry></Action><Action id='up'><rethrowFault/></Action>\
-         </Actions></faultPolicy></faultPolicies>"
+        "<faultPolicies {PREFIXES}><faultPolicy id='all'><Conditions><faultName name='x:remoteFault'>{conditions}\
+         </faultName></Conditions><Actions>{actions}<Action id='up'><rethrowFault/></Action></Actions></faultPolicy></faultPolicies>"
     );
     let composite = "<composite name='c' xmlns='http://xmlns.oracle.com/sca/1.0'>\
         <component name='p'><implementation.bpel src='p.bpel'/></component></composite>";
     let bindings = "<faultPolicyBindings><composite faultPolicy='all'/></faultPolicyBindings>";
-    let fixture = oracle(&handled).with("composite.xml", composite);
-    let text = fixture
+    oracle(&handled)
+        .with("composite.xml", composite)
         .with("fault-bindings.xml", bindings)
         .with("fault-policies.xml", &policies)
-        .clean();
+}
+
+#[test]
+fn each_test_of_a_policy_gets_a_fault_that_meets_it() {
+    let text = under_policy(
+        "<condition><test>$fault.code='20001'</test><action ref='stop'/></condition>\
+         <condition><test>contains($fault.summary, 'ORA-00001')</test><action ref='up'/></condition>\
+         <condition><action ref='stop'/></condition>",
+        "<Action id='stop'><abort/></Action>",
+    )
+    .clean();
+    assert_has(&text, &["data.code = \"20001\"", "ORA-00001"]);
+}
+
+#[test]
+fn a_partner_fails_as_often_as_its_policy_tries() {
+    let text = under_policy(
+        "<condition><action ref='again'/></condition>",
+        "<Action id='again'><retry><retryCount>4</retryCount><retryInterval>1</retryInterval>\
+         <retryFailureAction ref='up'/></retry></Action>",
+    )
+    .clean();
     let failures = |case: &str| case.matches("}remoteFault\"").count();
     assert_eq!(
         text.split("[[case]]").map(failures).max(),

@@ -82,6 +82,13 @@ pub struct PolicyCondition {
     pub action: usize,
 }
 
+impl PolicyCondition {
+    /// Whether it is about the faults of this name.
+    pub fn is_for(&self, fault: &QName) -> bool {
+        self.fault.as_ref().is_none_or(|name| name == fault)
+    }
+}
+
 /// An action of a fault policy.
 #[derive(Clone, Debug)]
 pub enum Recovery {

@@ -7,7 +7,6 @@ use super::variables::Address;
 use crate::exec::state::*;
 use crate::fault::{Abort, Fallible, Violation};
 use crate::program::Binding;
-use crate::trace::EventKind;
 use crate::xml::value::tree::{Builder, Name, ROOT, TOP, XSI};
 use crate::xml::xpath::{NodeRef, Value};
 use emtf_bpel::model::{
@@ -181,16 +180,7 @@ impl View<'_, '_> {
             }
             _ => {}
         }
-        self.world.monitor.comparisons = Some(Vec::new());
-        let value = self.source(from);
-        self.world.monitor.asked.clear();
-        let comparisons = self.world.monitor.comparisons.take().unwrap_or_default();
-        if !comparisons.is_empty() {
-            let work = comparisons.len() * crate::exec::world::WORK_OF_AN_EVENT;
-            self.world.monitor.charge(work);
-            self.world
-                .record(from.site, EventKind::Compared(comparisons));
-        }
+        let value = self.noting_comparisons(from.site, |view| view.source(from));
         if let Ok(value) = &value {
             self.world.monitor.saw_whole(value);
         }

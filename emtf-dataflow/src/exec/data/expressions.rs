@@ -2,7 +2,7 @@
 
 use super::View;
 use super::queries::{habits, query};
-
+use crate::exec::world::WORK_OF_AN_EVENT;
 use crate::fault::{Abort, Fallible, Violation};
 use crate::program::Binding;
 use crate::trace::EventKind;
@@ -11,7 +11,7 @@ use crate::xml::value::tree::{Name, TOP, Tree};
 use crate::xml::xpath::{Evaluator, Focus, Habits, Host, Monitor, NodeRef, Value};
 use crate::xml::{XmlResult, error};
 use emtf_bpel::QName;
-use emtf_bpel::model::{Expression, Location, Reference, Unparsed};
+use emtf_bpel::model::{Expression, Location, Reference, SiteId, Unparsed};
 use std::sync::Arc;
 
 /// What one expression sees.
@@ -104,6 +104,20 @@ impl<'a, 'p> View<'a, 'p> {
         Ok(work(&mut Evaluator::new(&mut host, habits))?)
     }
 
+    /// Does some work, and puts the comparisons that it makes into the trace.
+    pub fn noting_comparisons<T>(&mut self, site: SiteId, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.world.monitor.comparisons = Some(Vec::new());
+        let result = work(self);
+        self.world.monitor.asked.clear();
+        let comparisons = self.world.monitor.comparisons.take().unwrap_or_default();
+        if !comparisons.is_empty() {
+            let work = comparisons.len() * WORK_OF_AN_EVENT;
+            self.world.monitor.charge(work);
+            self.world.record(site, EventKind::Compared(comparisons));
+        }
+        result
+    }
+
     pub fn condition(&mut self, expression: &Expression) -> Fallible<bool> {
         self.world.monitor.comparisons = Some(Vec::new());
         let held = self
@@ -116,7 +130,7 @@ impl<'a, 'p> View<'a, 'p> {
         comparisons.shrink_to_fit();
         self.world
             .monitor
-            .charge(comparisons.len() * crate::exec::world::WORK_OF_AN_EVENT);
+            .charge(comparisons.len() * WORK_OF_AN_EVENT);
         self.world.record(
             expression.site,
             EventKind::Decided {

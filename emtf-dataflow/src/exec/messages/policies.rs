@@ -1,6 +1,7 @@
 //! Oracle's fault policies, which see a partner's fault before the process does.
 
 use crate::exec::Stepper;
+use crate::exec::data::View;
 use crate::exec::state::*;
 use crate::exec::world::Task;
 use crate::fault::{Abort, Fallible, Fault};
@@ -27,29 +28,15 @@ pub(super) struct Retrying {
 impl Stepper<'_, '_> {
     /// Goes on with a call that has faulted. Unless a policy takes the fault, it is raised.
     pub fn call_failed(&mut self, frame: FrameId, call: &Call, fault: Fault) -> Fallible<()> {
-        for (position, policy) in self.process.policies_of(call).enumerate() {
-            for condition in &policy.conditions {
-                let fits = condition
-                    .fault
-                    .as_ref()
-                    .is_none_or(|name| *name == fault.name)
-                    && condition
-                        .test
-                        .as_ref()
-                        .map_or(Ok(true), |test| self.data(frame).holds_of(test, &fault))?;
-                if fits {
-                    let chosen = ChosenAction {
-                        policy: position,
-                        action: condition.action,
-                    };
-                    return match self.follow(frame, call, chosen)? {
-                        Next::GoOn => Err(fault.into()),
-                        Next::Done => Ok(()),
-                    };
-                }
-            }
+        let chosen = (self.data(frame))
+            .noting_comparisons(call.site, |view| action_for(view, call, &fault))?;
+        match chosen
+            .map(|chosen| self.follow(frame, call, chosen))
+            .transpose()?
+        {
+            Some(Next::Done) => Ok(()),
+            Some(Next::GoOn) | None => Err(fault.into()),
         }
-        Err(fault.into())
     }
 
     /// Takes the action that follows a retry which has succeeded. Says whether the process goes on.
@@ -152,6 +139,20 @@ impl Stepper<'_, '_> {
         self.frames[frame].timer = self.world.set_timer(due, Task::Resume(handle));
         Next::Done
     }
+}
+
+/// That of the first condition which a fault meets, in any policy of its call.
+fn action_for(view: &mut View, call: &Call, fault: &Fault) -> Fallible<Option<ChosenAction>> {
+    for (policy, own) in view.process.policies_of(call).enumerate() {
+        for condition in own.conditions.iter().filter(|it| it.is_for(&fault.name)) {
+            let test = condition.test.as_ref();
+            if test.map_or(Ok(true), |test| view.holds_of(test, fault))? {
+                let action = condition.action;
+                return Ok(Some(ChosenAction { policy, action }));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// What a policy leaves for the process to do.

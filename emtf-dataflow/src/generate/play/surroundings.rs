@@ -188,6 +188,14 @@ impl<'c, 'p> Surroundings<'c, 'p> {
         };
         let policies = call.into_iter().flat_map(|call| process.policies_of(call));
         let conditions: Vec<_> = policies.flat_map(|policy| &policy.conditions).collect();
+        // A fault that a policy looks into needs data, also where no handler has a variable for it.
+        let tested_parts = |name: &QName| {
+            let is_tested = conditions
+                .iter()
+                .any(|it| it.is_for(name) && it.test.is_some());
+            let plan = &self.composition.program.plans[at.process as usize];
+            is_tested.then_some(&plan.layout.runtime_fault[..])
+        };
         let mut named = self.composition.caught_around(at);
         named.retain(|(name, _)| name.namespace != ns::REPLAY && !name.is(ns::ORACLE, "replay"));
         named.extend(
@@ -197,6 +205,7 @@ impl<'c, 'p> Surroundings<'c, 'p> {
         );
         for (name, variable) in named {
             let parts = variable.map(|variable| self.composition.parts_of(at, variable));
+            let parts = parts.or_else(|| tested_parts(name));
             let is_declared = declared.iter().any(|(other, _)| other == name);
             let is_same = |other: &PossibleFault| {
                 other.name == *name && other.parts.is_some() == parts.is_some()
@@ -213,7 +222,7 @@ impl<'c, 'p> Surroundings<'c, 'p> {
                 .filter(|_| call.is_some() && process.rules.has_remote_faults)
                 .find(|name| faults.iter().all(|other| other.name != *name));
             let name = unnamed.unwrap_or_else(|| QName::new(ns::OWN_FAULTS, "partnerFailed"));
-            faults.push(possible(&name, None));
+            faults.push(possible(&name, tested_parts(&name)));
         }
         faults
     }
