@@ -210,7 +210,7 @@ pub fn main() -> ExitCode {
         .subcommand(clap::Command::new("close"), |_| Err("it is closed".into()))
         .run(|asked| {
             if let Some(branch) = asked.options().get_one::<String>("branch") {
-                let source = asked.model().and_then(Model::recorded_from);
+                let source = asked.model()?.and_then(Model::recorded_from);
                 let (other, source) = (asked.other_word(), source.map(|source| source.0));
                 return Err(format!("{branch} {} {other:?} {source:?}", asked.word()).into());
             }

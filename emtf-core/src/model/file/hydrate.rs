@@ -82,8 +82,10 @@ impl<'a> Source<'a> {
 
     /// Those of a large file are shared among the processor's cores.
     fn roots(&self, stored: &[&RawValue]) -> Result<Vec<Node>> {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let threads = cores.min(1 + self.text.len() / BYTES_PER_THREAD);
+        let threads = match self.text.len() / BYTES_PER_THREAD {
+            0 => return self.elements(stored, 1),
+            more => thread::available_parallelism().map_or(1, |cores| cores.get().min(1 + more)),
+        };
         let mut shares = stored.chunks(stored.len().div_ceil(threads).max(1));
         let first = shares.next().unwrap_or_default();
         thread::scope(|scope| {

@@ -1,14 +1,16 @@
 //! What `record`, `verify` and `diff` do. Each tells whether all was read and the same.
 
+use std::cell::OnceCell;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ArgMatches;
 use serde_json::json;
 
 use super::arguments::{all, required};
 use super::secrets::{Secrets, masked};
-use super::{Asked, System};
+use super::{Asked, LoadModel, System};
 use crate::difference::{self, one_line, wrap};
 use crate::driver::topology::AnyTarget;
 use crate::harness::report::print;
@@ -31,6 +33,19 @@ pub(super) struct Jobs<'a> {
     pub open: &'a mut dyn FnMut(&Asked<'_>) -> Result<System>,
 }
 
+struct Loaded {
+    file: ModelFile,
+    model: Model,
+}
+
+impl Loaded {
+    fn read(path: &Path) -> Result<Self> {
+        let file = ModelFile::read(path)?;
+        let model = file.model()?;
+        Ok(Self { file, model })
+    }
+}
+
 impl<'a> Jobs<'a> {
     pub fn record(&mut self) -> Result<bool> {
         let path = to_write(required::<PathBuf>(self.arguments, "MODEL"))?;
@@ -39,7 +54,7 @@ impl<'a> Jobs<'a> {
             true => self.may_write_rust(path).map(|()| None)?,
             false => replaced_model(path)?,
         };
-        let system = self.open(self.word("SYSTEM"), None, old.as_ref())?;
+        let system = self.open(self.word("SYSTEM"), None, &|| Ok(old.as_ref()))?;
         let old_roots = old.as_mut().map(|old| std::mem::take(&mut old.roots));
         let empty = self.ignoring(old.unwrap_or_else(Model::empty), &system.ignored);
         let mut recording = record_into(empty, system.target.clone(), self.outputs()?)?;
@@ -107,9 +122,8 @@ impl<'a> Jobs<'a> {
     }
 
     pub fn verify(&mut self) -> Result<bool> {
-        let file = ModelFile::read(required::<PathBuf>(self.arguments, "MODEL"))?;
-        let model = file.model()?;
-        let system = self.open(self.word("SYSTEM"), None, Some(&model))?;
+        let path = required::<PathBuf>(self.arguments, "MODEL");
+        let (Loaded { file, model }, system) = self.open_beside(path, self.word("SYSTEM"))?;
         let patterns = all(self.arguments, "accept");
         if patterns.is_empty() {
             drop(file);
@@ -141,8 +155,8 @@ impl<'a> Jobs<'a> {
             }
             (false, true) => self.compare_file(new, old)?.between(Sides::SystemAndModel),
             (false, false) => {
-                let first = self.open(old, Some(new), None)?;
-                let second = self.open(new, Some(old), None)?;
+                let first = self.open(old, Some(new), &|| Ok(None))?;
+                let second = self.open(new, Some(old), &|| Ok(None))?;
                 let empty = self.ignoring(
                     Model::empty(),
                     &[first.ignored, second.ignored.clone()].concat(),
@@ -164,18 +178,32 @@ impl<'a> Jobs<'a> {
         self.arguments.get_one("affecting").map(String::as_str)
     }
 
-    fn open(
+    fn open<'m>(
         &mut self,
-        word: &str,
-        other_word: Option<&str>,
-        model: Option<&Model>,
-    ) -> Result<System> {
+        word: &'m str,
+        other_word: Option<&'m str>,
+        model: &'m LoadModel<'m>,
+    ) -> Result<System>
+    where
+        'a: 'm,
+    {
         (self.open)(&Asked {
             word,
             options: self.arguments,
             other_word,
             model,
         })
+    }
+
+    /// Loads a model, and opens the system that it is compared with.
+    fn open_beside(&mut self, path: &Path, word: &str) -> Result<(Loaded, System)> {
+        let (loaded, load) = (OnceCell::new(), || Loaded::read(path));
+        let model = || match loaded.get_or_init(load) {
+            Ok(loaded) => Ok(Some(&loaded.model)),
+            Err(error) => Err(error.clone()),
+        };
+        let system = self.open(word, None, &model);
+        Ok((loaded.into_inner().unwrap_or_else(load)?, system?))
     }
 
     fn ignoring(&self, model: Model, more: &[String]) -> Model {
@@ -217,8 +245,7 @@ impl<'a> Jobs<'a> {
     }
 
     fn compare_file(&mut self, file: &str, word: &str) -> Result<Verification> {
-        let model = Model::load(file)?;
-        let system = self.open(word, None, Some(&model))?;
+        let (Loaded { model, .. }, system) = self.open_beside(Path::new(file), word)?;
         self.compare(model, system)
     }
 
@@ -242,8 +269,16 @@ impl<'a> Jobs<'a> {
             _ => verification.render(width()),
         })?;
         verification.write_report()?;
-        Ok(verification.is_same())
+        let is_same = verification.is_same();
+        leave(verification);
+        Ok(is_same)
     }
+}
+
+/// The process ends next, which frees a large model faster than dropping it would. The target is dropped.
+fn leave(verification: Verification) {
+    let job = Arc::into_inner(verification.run).and_then(|run| Arc::into_inner(run.job));
+    std::mem::forget(job.map(|job| job.tree));
 }
 
 fn width() -> usize {

@@ -145,8 +145,10 @@ pub struct Asked<'a> {
     word: &'a str,
     options: &'a ArgMatches,
     other_word: Option<&'a str>,
-    model: Option<&'a Model>,
+    model: &'a LoadModel<'a>,
 }
+
+type LoadModel<'a> = dyn Fn() -> Result<Option<&'a Model>> + 'a;
 
 impl<'a> Asked<'a> {
     /// The argument that names the system. It may hold a password.
@@ -165,8 +167,11 @@ impl<'a> Asked<'a> {
     }
 
     /// The model file that the system is compared with, or that a new recording replaces.
-    pub fn model(&self) -> Option<&'a Model> {
-        self.model
+    ///
+    /// Unless this is called, the model is loaded once the system is open. So a kit may begin to
+    /// read the system meanwhile.
+    pub fn model(&self) -> Result<Option<&'a Model>> {
+        (self.model)()
     }
 }
 

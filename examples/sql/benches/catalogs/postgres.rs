@@ -11,6 +11,8 @@ use crate::bench::{Ratios, cost_of, medians};
 use crate::{COLUMNS, ROUNDS, column, create_table, own, program};
 
 const TABLES: usize = 1000;
+/// Runs of half a second scatter too widely for the median of a few.
+const SHORT_ROUNDS: usize = 25;
 const MAX_QUERIES: usize = 100;
 
 /// Also says whether `verify` kept to its number of queries.
@@ -38,7 +40,7 @@ pub fn compare(models: [&str; 2], ratios: &mut Ratios) -> Result<bool> {
     let verify_large = || program(&["verify", models[1], &large]);
 
     let dump = pg_dump(&mut admin, &small)?;
-    let costs = medians(ROUNDS, verify_small, || cost_of(&dump, &[0]));
+    let costs = medians(SHORT_ROUNDS, verify_small, || cost_of(&dump, &[0]));
     ratios.time(
         "verify of 1,000 tables, 1,000 functions and 300 views against pg_dump",
         costs,

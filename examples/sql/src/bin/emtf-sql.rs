@@ -112,9 +112,11 @@ fn dialect(named: &Named, other: Option<&Named>, asked: &Asked) -> Result<Option
                 .into(),
         );
     }
-    let recorded = asked.model().and_then(Model::recorded_from);
-    let recorded = recorded.map(|(system, _)| dialect_if(system == "PostgreSQL"));
-    Ok(named.dialect().or(chosen).or(of_other).or(recorded))
+    if let Some(dialect) = named.dialect().or(chosen).or(of_other) {
+        return Ok(Some(dialect));
+    }
+    let recorded = asked.model()?.and_then(Model::recorded_from);
+    Ok(recorded.map(|(system, _)| dialect_if(system == "PostgreSQL")))
 }
 
 fn open(named: Named, dialect: Dialect, asked: &Asked) -> Result<System> {
@@ -159,7 +161,7 @@ fn postgres(named: Named, schemas: &[&String]) -> Result<System> {
         target = target.schema(*schema);
         in_rust += &format!(".schema({schema:?})");
     }
-    Ok(System::new(target.clients(CLIENTS)).in_rust(style(in_rust)))
+    Ok(System::new(target.clients(CLIENTS).read_ahead()).in_rust(style(in_rust)))
 }
 
 #[cfg(not(feature = "postgres"))]

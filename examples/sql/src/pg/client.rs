@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use emtf_core::prelude::*;
 use postgres::Client;
@@ -11,6 +11,7 @@ use super::catalog::{self, Catalog, Extent, Object, Outlook, Relation};
 use super::connection::describe;
 use super::kinds::{self, Kind};
 use super::session::{Access, trouble};
+use super::snapshot::Snapshot;
 
 /// The same for as long as no transaction ends anywhere, and NULL while ours has changed anything.
 const MOMENT: &str =
@@ -21,9 +22,6 @@ const ATTEMPTS: usize = 3;
 /// A part of the catalog costs about as much to read as this many more roots in the whole.
 const ROOTS_PER_PART: usize = 100;
 const MAX_NAME_BYTES: usize = 63;
-
-/// The one reading of a database that no check changes, or why there is none. Its clients share it.
-pub(super) type Snapshot = Arc<OnceLock<Result<Arc<Catalog>>>>;
 
 /// The client of [`Postgres`](crate::Postgres).
 ///
@@ -42,12 +40,13 @@ pub(super) type Snapshot = Arc<OnceLock<Result<Arc<Catalog>>>>;
 /// }
 /// ```
 pub struct PostgresClient {
-    client: RefCell<Client>,
+    /// `None` until it is needed. Most checks of an existing database need only its snapshot.
+    client: RefCell<Option<Client>>,
     pub(super) access: Access,
     outlook: OnceCell<Outlook>,
     /// Whether a read-only transaction is open for a check's own SQL.
     is_lent: Cell<bool>,
-    snapshot: Snapshot,
+    snapshot: Arc<Snapshot>,
     known: RefCell<Known>,
     /// The server's verdicts on types and defaults, of which a model has few and repeats them.
     pub(super) verdicts: RefCell<HashMap<[String; 3], bool>>,
@@ -65,9 +64,8 @@ struct Known {
 }
 
 impl PostgresClient {
-    pub(super) fn new(mut client: Client, access: Access, snapshot: Snapshot) -> Result<Self> {
-        access.enter(&mut client)?;
-        Ok(Self {
+    pub(super) fn new(client: Option<Client>, access: Access, snapshot: Arc<Snapshot>) -> Self {
+        Self {
             client: RefCell::new(client),
             access,
             outlook: OnceCell::new(),
@@ -75,7 +73,7 @@ impl PostgresClient {
             snapshot,
             known: RefCell::default(),
             verdicts: RefCell::default(),
-        })
+        }
     }
 
     /// The connection, for SQL of your own. Let go of it before you call a proxy or a facade.
@@ -173,12 +171,7 @@ impl PostgresClient {
     /// A catalog that holds at least this extent.
     fn catalog(&self, key: (&'static str, &str), extent: Extent<'_>) -> Result<Arc<Catalog>> {
         if self.access.is_fixed {
-            let read = || {
-                self.read(Extent::All).map_err(|error| {
-                    Error::disconnected(format!("cannot read the catalog: {error}"))
-                })
-            };
-            return self.snapshot.get_or_init(read).clone();
+            return self.snapshot.catalog(self);
         }
         let (moment, mut known) = (self.moment()?, self.known.borrow_mut());
         if moment.is_none() || moment != known.moment {
@@ -197,18 +190,17 @@ impl PostgresClient {
             || known.size == 0
             || known.parts.len() > 2 + known.size / ROOTS_PER_PART
         {
-            let whole = self.read(Extent::All)?;
+            let whole = self.read(self.outlook(), Extent::All)?;
             known.size = whole.relations.len() + whole.objects.len();
             return Ok(known.whole.insert(whole).clone());
         }
-        let part = self.read(extent)?;
+        let part = self.read(self.outlook(), extent)?;
         known.parts.insert(key, part.clone());
         Ok(part)
     }
 
-    fn read(&self, extent: Extent<'_>) -> Result<Arc<Catalog>> {
-        let attempt =
-            || self.aside(|client| catalog::read(client, &self.access, self.outlook(), extent));
+    pub(super) fn read(&self, outlook: &Outlook, extent: Extent<'_>) -> Result<Arc<Catalog>> {
+        let attempt = || self.aside(|client| catalog::read(client, &self.access, outlook, extent));
         let mut catalog = attempt();
         for _ in 1..ATTEMPTS {
             if catalog
@@ -229,6 +221,8 @@ impl PostgresClient {
     fn idle_connection(&self) -> Result<RefMut<'_, Client>> {
         let client = self.client.try_borrow_mut();
         let mut client = client.map_err(|_| "a check still holds the connection")?;
+        let open = client.take().map_or_else(|| self.access.connect(), Ok)?;
+        let mut client = RefMut::map(client, |client| client.insert(open));
         if self.is_lent.take() {
             client.batch_execute("ROLLBACK").map_err(trouble)?;
         }
@@ -239,6 +233,8 @@ impl PostgresClient {
 impl Drop for PostgresClient {
     fn drop(&mut self) {
         // A pooler closes a server's connection that is left in a transaction.
-        let _ = self.idle_connection();
+        if self.is_lent.get() {
+            let _ = self.idle_connection();
+        }
     }
 }

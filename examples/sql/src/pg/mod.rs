@@ -17,24 +17,25 @@ mod schema;
 mod script;
 mod secrets;
 mod session;
+mod snapshot;
 mod spelling;
 mod tokens;
 mod topics;
 
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use emtf_core::{AnyElement, Edit, Topic};
-use postgres::Client;
 use postgres::types::Type;
+use postgres::{Client, Row};
 
 pub use self::client::PostgresClient;
-use self::client::Snapshot;
 pub use self::cluster::Cluster;
 use self::connection::Server;
 use self::ddl::refusal;
 use self::script::MissingRoles;
 use self::session::{Access, major_of, trouble};
+use self::snapshot::Snapshot;
 pub(crate) use self::tokens::names_in;
 use crate::edits;
 use crate::prelude::*;
@@ -94,7 +95,7 @@ pub struct Postgres {
     scripts: Vec<Source>,
     schemas: Vec<String>,
     clients: usize,
-    snapshot: Snapshot,
+    snapshot: Arc<Snapshot>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -161,6 +162,24 @@ impl Postgres {
         self
     }
 
+    /// Begins now to read an existing database, so that a recording can be loaded meanwhile.
+    ///
+    /// It is for a command, and comes after the other options. A target of `#[model]` must start nothing.
+    pub fn read_ahead(self) -> Self {
+        if let (Content::Existing, Some(url)) = (self.content, self.url.clone()) {
+            let twin = Self {
+                schemas: self.schemas.clone(),
+                ..Self::existing(&url)
+            };
+            self.snapshot.read_ahead(move || {
+                let mut client = Server::at(&url)?.connect(None)?;
+                let access = twin.access(url, &facts(&mut client)?, twin.schemas.clone(), None)?;
+                Ok(PostgresClient::new(Some(client), access, twin.snapshot))
+            });
+        }
+        self
+    }
+
     fn of(content: Content) -> Self {
         Self {
             url: None,
@@ -168,7 +187,7 @@ impl Postgres {
             scripts: Vec::new(),
             schemas: Vec::new(),
             clients: 1,
-            snapshot: Snapshot::default(),
+            snapshot: Arc::default(),
         }
     }
 
@@ -197,18 +216,45 @@ impl Postgres {
             .map_or_else(|| start_cluster(teardown), Ok)?;
         let (server, (notify, notices)) = (Server::at(&url)?, mpsc::channel());
         let (mut client, mut address) = (server.connect(Some(notify))?, server.address());
-        let facts = client
-            .query_typed_one(include_str!("server.sql"), &[])
-            .map_err(trouble)?;
-        let version: String = facts.try_get("version")?;
+        let facts = facts(&mut client)?;
         let mut schemas = self.schemas.clone();
         if self.has_own_schema() {
             schemas.push(schema::create(&mut client, &url, teardown)?);
             address += &format!(", in the schema {}", schemas[0]);
         }
-        let mut access = Access {
+        let mut access = self.access(url, &facts, schemas, model)?;
+        access.enter(&mut client)?;
+        ddl::execute_all(&mut client, &statements)?;
+        let roles = match self.url {
+            Some(_) => MissingRoles::Fail,
+            None => MissingRoles::Create,
+        };
+        for script in &scripts {
+            script::run(&mut client, script, roles)?;
+        }
+        self.require_schemas(&mut client, &address)?;
+        access.notices = notices.try_iter().take(MAX_NOTICES).collect();
+        let deployment = Deployment::new(facts.try_get::<_, String>("version")?, address)
+            .with_secret(serde_json::to_string(&access)?)
+            .with_fact(catalog::OWNER, access.owner);
+        Ok(if self.content == Content::Model {
+            deployment.writable()
+        } else {
+            deployment
+        })
+    }
+
+    fn access(
+        &self,
+        url: String,
+        facts: &Row,
+        schemas: Vec<String>,
+        model: Option<&Tree>,
+    ) -> Result<Access> {
+        let version = facts.try_get("version")?;
+        Ok(Access {
             url,
-            major: major_of(&version)
+            major: major_of(version)
                 .ok_or_else(|| format!("cannot read the server's version, {version}"))?,
             home: schemas
                 .first()
@@ -222,27 +268,11 @@ impl Postgres {
             is_fixed: self.content == Content::Existing || model.is_none(),
             // A recording has the names as they are, and one in another case is a change.
             folds_names: self.content != Content::Model && model.is_some(),
+            owner: facts.try_get(match self.has_own_schema() {
+                true => "login",
+                false => "database_owner",
+            })?,
             notices: Vec::new(),
-        };
-        access.enter(&mut client)?;
-        ddl::execute_all(&mut client, &statements)?;
-        let roles = match self.url {
-            Some(_) => MissingRoles::Fail,
-            None => MissingRoles::Create,
-        };
-        for script in &scripts {
-            script::run(&mut client, script, roles)?;
-        }
-        self.require_schemas(&mut client, &address)?;
-        access.notices = notices.try_iter().take(MAX_NOTICES).collect();
-        let owner: String = facts.try_get(access.owner_column())?;
-        let deployment = Deployment::new(version, address)
-            .with_secret(serde_json::to_string(&access)?)
-            .with_fact(catalog::OWNER, owner);
-        Ok(if self.content == Content::Model {
-            deployment.writable()
-        } else {
-            deployment
         })
     }
 
@@ -328,8 +358,8 @@ impl Target for Postgres {
 
     fn connect(&self, deployment: &Deployment) -> Result<PostgresClient> {
         let access: Access = serde_json::from_str(deployment.secret())?;
-        let client = Server::at(&access.url)?.connect(None)?;
-        PostgresClient::new(client, access, self.snapshot.clone())
+        let client = (!access.is_fixed).then(|| access.connect()).transpose()?;
+        Ok(PostgresClient::new(client, access, self.snapshot.clone()))
     }
 
     fn max_clients(&self) -> usize {
@@ -339,6 +369,11 @@ impl Target for Postgres {
     fn undeclared(&self, deployment: &Deployment, model: &Tree) -> Result<Model> {
         roots::undeclared(&self.connect(deployment)?, model)
     }
+}
+
+fn facts(client: &mut Client) -> Result<Row> {
+    let facts = client.query_typed_one(include_str!("server.sql"), &[]);
+    facts.map_err(trouble)
 }
 
 fn start_cluster(teardown: &Teardown) -> Result<String> {

@@ -152,7 +152,7 @@ fn column_reply(column: &ColumnRow, name: Reply, declared: Option<Element<'_, Co
         default = None;
         nullable = declared.is_some_and(|own| own.nullable && behind_serial(&own.ty).is_some());
     }
-    object_of([
+    without_nulls([
         ("default", default.into()),
         ("name", name),
         ("nullable", nullable.into()),
@@ -174,13 +174,22 @@ fn column_node(column: &ColumnRow, name: Reply, declared: Option<Element<'_, Col
         }
         _ => None,
     };
-    object_of([
+    without_nulls([
         ("collation", column.collation.as_deref().into()),
         ("generated", generated.into()),
         ("identity", json!(identity)),
         ("name", name),
         ("on_null", json!(Conflict::Abort)),
     ])
+}
+
+/// An absent key reads as `None` too, and the keys of columns are the bulk of all replies.
+fn without_nulls<const N: usize>(entries: [(&str, Reply); N]) -> Reply {
+    let mut object = Map::new();
+    for (key, value) in entries.into_iter().filter(|(_, value)| !value.is_null()) {
+        object.insert(key.to_owned(), value);
+    }
+    object.into()
 }
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use postgres::{Client, SimpleQueryMessage};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::queries::HOLDERS;
-use super::connection::describe;
+use super::connection::{Server, describe};
 use crate::quoting::quote;
 
 /// Under these, constants and names always print alike, and no row of the catalog is missed.
@@ -51,17 +51,16 @@ pub(super) struct Access {
     pub is_fixed: bool,
     /// Whether a declared `Name` may be `name`, as in SQL that does not quote it.
     pub folds_names: bool,
+    /// The role that counts as the database's owner.
+    pub owner: String,
     pub notices: Vec<String>,
 }
 
 impl Access {
-    /// The column of `server.sql` and `session.sql` with the role that counts as the database's owner.
-    pub fn owner_column(&self) -> &'static str {
-        if self.is_own_schema {
-            "login"
-        } else {
-            "database_owner"
-        }
+    pub fn connect(&self) -> Result<Client> {
+        let mut client = Server::at(&self.url)?.connect(None)?;
+        self.enter(&mut client)?;
+        Ok(client)
     }
 
     /// Gives a session its schema and the kit's settings, unless the database is not the kit's.

@@ -29,7 +29,7 @@ fn open(asked: &Asked<'_>) -> Result<System> {
         .options()
         .try_contains_id("affecting")
         .unwrap_or(false);
-    if let Some(recording) = asked.model().filter(|_| is_affecting) {
+    if let Some(recording) = asked.model()?.filter(|_| is_affecting) {
         target = target.with_stock_of(recording)?;
     }
     let pair =

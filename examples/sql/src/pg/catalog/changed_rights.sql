@@ -19,7 +19,11 @@ FROM (
   SELECT tableoid, oid, 0, proacl, 'f', proowner, pronamespace FROM pg_proc
   UNION ALL SELECT tableoid, oid, 0, relacl, CASE relkind WHEN 'S' THEN 's' ELSE 'r' END, relowner, relnamespace FROM pg_class
   UNION ALL SELECT c.tableoid, c.oid, attnum, attacl, 'c', relowner, relnamespace
-    FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE NOT attisdropped
+    FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+    WHERE NOT attisdropped AND attrelid = ANY (ARRAY(
+      SELECT oid FROM pg_class WHERE relnamespace = 11
+      UNION ALL SELECT objid FROM pg_depend
+      WHERE (refclassid, classid) = ('pg_extension'::regclass, 'pg_class'::regclass)))
   UNION ALL SELECT tableoid, oid, 0, typacl, 'T', typowner, typnamespace FROM pg_type
   UNION ALL SELECT tableoid, oid, 0, nspacl, 'n', nspowner, oid FROM pg_namespace
   UNION ALL SELECT tableoid, oid, 0, lanacl, 'l', lanowner, CASE WHEN oid < 16384 THEN 11 END FROM pg_language

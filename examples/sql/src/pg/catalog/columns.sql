@@ -15,22 +15,21 @@ SELECT attrelid AS relation, attnum, attname AS name, format_type(atttypid, attt
     WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = attrelid AND d.refobjsubid = attnum
       AND d.classid = 'pg_class'::regclass AND attgenerated = ''
       AND pg_get_expr(adbin, 0) = format('nextval(%L::regclass)', seqrelid::regclass)) AS is_serial,
-  array_remove(ARRAY[
-    CASE WHEN attstorage <> typstorage THEN 'SET STORAGE ' ||
-      CASE attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END END,
-    CASE attcompression WHEN '' THEN NULL WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' -- since 14
-      ELSE 'SET COMPRESSION ' || attcompression::text END, -- since 14
-    CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END,
-    'SET (' || array_to_string(attoptions, ', ') || ')',
-    CASE WHEN attfdwoptions IS NOT NULL THEN (
-      SELECT 'OPTIONS (' || string_agg(format('%I %L', option_name, option_value), ', ' ORDER BY option_name) || ')'
-      FROM pg_options_to_table(attfdwoptions)) END,
-    -- The name of a collation does not say which schema's it is.
-    CASE WHEN attcollation <> typcollation AND (attcollation = 100 OR attcollation >= 16384) THEN (
-      SELECT 'COLLATE ' || oid::regcollation FROM pg_collation
-      WHERE oid = attcollation AND (oid = 100 OR NOT pg_collation_is_visible(oid))) END,
-    CASE WHEN NOT attislocal AND NOT relispartition THEN 'INHERITED' END
-  ], NULL) AS settings
+  -- Most columns have no setting, and NULL is cheaper than an empty array.
+  CASE WHEN attstorage <> typstorage THEN ARRAY['SET STORAGE ' ||
+    CASE attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END] END
+  || CASE WHEN attcompression <> '' THEN ARRAY['SET COMPRESSION ' || -- since 14
+    CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' ELSE attcompression::text END] END -- since 14
+  || CASE WHEN attstattarget >= 0 THEN ARRAY['SET STATISTICS ' || attstattarget] END
+  || CASE WHEN attoptions IS NOT NULL THEN ARRAY['SET (' || array_to_string(attoptions, ', ') || ')'] END
+  || CASE WHEN attfdwoptions IS NOT NULL THEN ARRAY(
+    SELECT 'OPTIONS (' || string_agg(format('%I %L', option_name, option_value), ', ' ORDER BY option_name) || ')'
+    FROM pg_options_to_table(attfdwoptions)) END
+  -- The name of a collation does not say which schema's it is.
+  || CASE WHEN attcollation <> typcollation AND (attcollation = 100 OR attcollation >= 16384) THEN ARRAY(
+    SELECT 'COLLATE ' || oid::regcollation FROM pg_collation
+    WHERE oid = attcollation AND (oid = 100 OR NOT pg_collation_is_visible(oid))) END
+  || CASE WHEN NOT attislocal AND NOT relispartition THEN ARRAY['INHERITED'] END AS settings
 FROM wanted c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
 LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 WHERE attnum > 0 AND NOT attisdropped

@@ -11,12 +11,12 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use emtf_core::prelude::*;
-use postgres::types::Type;
+use postgres::types::{ToSql, Type};
 use postgres::{Client, Row};
 
 use self::acl::Alias;
 use self::assembly::Reading;
-use self::queries::{Dialect, Query};
+use self::queries::{Branch, Dialect, Query};
 pub(super) use self::rows::{ColumnRow, Object, Relation, behind_serial};
 use super::kinds::{self, Kind};
 use super::session::{Access, major_of, trouble};
@@ -66,6 +66,20 @@ impl Outlook {
         }
     }
 
+    /// That of most recordings.
+    pub fn usual() -> Self {
+        Self {
+            is_recording: true,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the catalog is read just as with the [usual](Self::usual) one.
+    pub fn reads_as_usual(&self, access: &Access) -> bool {
+        let has_same_owner = self.recorded_owner.iter().all(|it| *it == access.owner);
+        self.is_recording && has_same_owner && !self.wants_function_texts
+    }
+
     /// The schema whose names stand alone. In a recording that does not depend on the login.
     pub fn home<'a>(&self, access: &'a Access) -> &'a str {
         match self.is_recording && access.schemas.is_none() {
@@ -77,7 +91,7 @@ impl Outlook {
     /// A database that was restored under another owner has all of the old one's objects under the
     /// new one, who had none before.
     fn alias(&self, access: &Access, session: &Row) -> Result<Alias> {
-        let present: String = session.try_get(access.owner_column())?;
+        let present = access.owner.clone();
         let has_moved =
             !session.try_get::<_, bool>("role_owns_something")? && !self.owners.contains(&present);
         Ok(match self.recorded_owner.clone() {
@@ -125,31 +139,35 @@ pub(super) fn read(
         Extent::Object(kinds, names) => (kinds, Some(names)),
     };
 
+    let parameters: [(&(dyn ToSql + Sync), Type); 5] = [
+        (&home, Type::TEXT),
+        (&access.schemas, Type::TEXT_ARRAY),
+        (&names, Type::TEXT_ARRAY),
+        (&alias.present, Type::TEXT),
+        (&alias.recorded, Type::TEXT),
+    ];
+    let branches = Branch::all(kinds);
+    let probe = client.query_typed_one(&dialect.whole(&queries::probe(&branches)), &parameters);
+    let may_find: Vec<bool> = probe.map_err(trouble)?.try_get(0)?;
+    let branches = branches.into_iter().zip(may_find);
+    let branches = Vec::from_iter(branches.filter_map(|(it, may_find)| may_find.then_some(it)));
+
     let mut asked = vec![Query::Notes];
     if kinds.iter().any(|kind| kind.has_changed_rights) {
         asked.push(Query::ChangedRights);
     }
+    asked.extend((!branches.is_empty()).then_some(Query::Objects));
     if !matches!(extent, Extent::Object(..)) {
         asked.extend([Query::Relations, Query::Columns]);
         asked.extend((dialect.major >= 18).then_some(Query::NotNulls));
         asked.extend([Query::Constraints, Query::Indexes, Query::Triggers]);
     }
-    asked.push(Query::Objects);
     for (number, query) in asked.iter().enumerate() {
         let declare = format!(
             "DECLARE emtf_{number} NO SCROLL CURSOR FOR\n{}",
-            dialect.whole(&query.text(kinds))
+            dialect.whole(&query.text(&branches))
         );
-        let declared = client.execute_typed(
-            &declare,
-            &[
-                (&home, Type::TEXT),
-                (&access.schemas, Type::TEXT_ARRAY),
-                (&names, Type::TEXT_ARRAY),
-                (&alias.present, Type::TEXT),
-                (&alias.recorded, Type::TEXT),
-            ],
-        );
+        let declared = client.execute_typed(&declare, &parameters);
         declared.map_err(trouble)?;
     }
     client

@@ -14,17 +14,17 @@ const SCOPE: &str = include_str!("scope.sql");
 pub enum Query {
     Notes,
     ChangedRights,
+    Objects,
     Relations,
     Columns,
     NotNulls,
     Constraints,
     Indexes,
     Triggers,
-    Objects,
 }
 
 impl Query {
-    pub fn text(self, kinds: &[&Kind]) -> String {
+    pub fn text(self, branches: &[Branch]) -> String {
         match self {
             Self::Notes => include_str!("notes.sql").into(),
             Self::ChangedRights => include_str!("changed_rights.sql").into(),
@@ -34,7 +34,7 @@ impl Query {
             Self::Constraints => include_str!("constraints.sql").into(),
             Self::Indexes => include_str!("indexes.sql").into(),
             Self::Triggers => include_str!("triggers.sql").into(),
-            Self::Objects => objects(kinds),
+            Self::Objects => objects(branches),
         }
     }
 }
@@ -69,10 +69,34 @@ impl Dialect {
     }
 }
 
-/// One query for all objects of these kinds. [`Kind::queries`] says what its columns are.
-fn objects(kinds: &[&Kind]) -> String {
-    let queries = kinds.iter().flat_map(|kind| kind.queries);
-    let typed = queries.flat_map(|file| file.split(";\n")).map(|query| {
+/// The query for one sort of object. [`Kind::queries`] says what its columns are.
+pub struct Branch(&'static str);
+
+impl Branch {
+    pub fn all(kinds: &[&Kind]) -> Vec<Self> {
+        let files = kinds.iter().flat_map(|kind| kind.queries);
+        files.flat_map(|file| file.split(";\n")).map(Self).collect()
+    }
+
+    /// The rows without which it finds nothing.
+    fn needs(&self) -> Option<&str> {
+        let mut lines = self.0.lines();
+        lines.find_map(|line| line.strip_prefix("-- Needs: "))
+    }
+}
+
+/// Asks of each branch whether it may find anything. Planning those that cannot takes longer.
+pub fn probe(branches: &[Branch]) -> String {
+    let tests = branches.iter().map(|branch| match branch.needs() {
+        Some(rows) => format!("EXISTS (SELECT FROM {rows})"),
+        None => "true".to_owned(),
+    });
+    format!("SELECT ARRAY[{}]", Vec::from_iter(tests).join(",\n"))
+}
+
+/// One query for all of them.
+fn objects(branches: &[Branch]) -> String {
+    let typed = branches.iter().map(|Branch(query)| {
         format!(
             "SELECT kind::text, name::text, catalog::oid, oid::oid, owner::oid, acl::aclitem[], sql::text,
                settings::text[], fields::json, relation::text
@@ -91,7 +115,7 @@ fn objects(kinds: &[&Kind]) -> String {
          FROM ({}) AS object
          -- Not what comes with an extension, nor what a type brings along, such as a range's functions.
          WHERE (catalog, oid) NOT IN (
-           SELECT classid, objid FROM pg_depend WHERE deptype = 'e'
+           SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'
            UNION ALL SELECT classid, objid FROM pg_depend
            WHERE deptype = 'i' AND classid IN ('pg_proc'::regclass, 'pg_cast'::regclass))",
         Vec::from_iter(typed).join("\nUNION ALL\n")

@@ -1,13 +1,14 @@
 SELECT c.oid, 'pg_class'::regclass::oid AS catalog, name, c.oid::regclass::text AS sql_name,
-  c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS is_member,
+  c.oid IN (SELECT objid FROM pg_depend
+    WHERE (classid, refclassid, deptype) = ('pg_class'::regclass, 'pg_extension'::regclass, 'e')) AS is_member,
   CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) ELSE '' END AS query,
   ARRAY[
     CASE WHEN relkind = 'm' THEN 'MATERIALIZED' END,
     CASE WHEN relpersistence = 'u' THEN 'UNLOGGED' END,
-    (SELECT CASE WHEN relispartition
+    CASE WHEN c.oid IN (SELECT inhrelid FROM pg_inherits) THEN (SELECT CASE WHEN relispartition
        THEN 'PARTITION OF ' || min(inhparent::regclass::text) || ' ' || pg_get_expr(relpartbound, c.oid)
        ELSE 'INHERITS (' || string_agg(inhparent::regclass::text, ', ' ORDER BY inhseqno) || ')' END
-     FROM pg_inherits WHERE inhrelid = c.oid),
+     FROM pg_inherits WHERE inhrelid = c.oid) END,
     CASE WHEN relkind = 'p' THEN 'PARTITION BY ' || pg_get_partkeydef(c.oid) END,
     'WITH (' || array_to_string(reloptions, ', ') || ')',
     'SERVER ' || quote_ident(srvname)

@@ -16,8 +16,9 @@ WITH space AS MATERIALIZED (
   SELECT i.oid, ARRAY[
     CASE WHEN NOT indisvalid THEN 'INVALID' END,
     CASE WHEN NOT (indisready AND indislive) THEN 'NOT MAINTAINED' END,
-    (SELECT format('SET TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = i.reltablespace),
-    (SELECT 'ATTACHED TO ' || inhparent::regclass FROM pg_inherits WHERE inhrelid = i.oid)
+    CASE WHEN i.reltablespace <> 0 THEN (
+      SELECT format('SET TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = i.reltablespace) END,
+    CASE WHEN i.relispartition THEN (SELECT 'ATTACHED TO ' || inhparent::regclass FROM pg_inherits WHERE inhrelid = i.oid) END
   ] || CASE WHEN indexprs IS NOT NULL THEN ARRAY(
     SELECT format('ALTER COLUMN %s SET STATISTICS %s', attnum, attstattarget)
     FROM pg_attribute WHERE attrelid = i.oid AND attstattarget >= 0) END

@@ -1,8 +1,6 @@
 -- What decides how the rest is read. $1 is the schema whose names stand alone, and $2 a role's name.
 SELECT has_column_privilege('pg_subscription', 'subconninfo', 'SELECT') AS sees_connections,
   NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1 AND NOT has_schema_privilege(oid, 'USAGE')) AS may_use_home,
-  pg_get_userbyid(datdba)::text AS database_owner,
-  current_user::text AS login,
   -- Whether that role owns anything here. What an extension or a range type brings belongs to a superuser.
   CASE WHEN $2 NOT IN (pg_get_userbyid(datdba)) THEN EXISTS (
     SELECT FROM (

@@ -1,3 +1,4 @@
+-- Needs: pg_type WHERE typtype = 'd' AND typnamespace IN (SELECT oid FROM space)
 SELECT 'domain', prefix || typname, t.tableoid, t.oid, typowner, typacl,
   concat_ws(' ', 'CREATE DOMAIN', t.oid::regtype, 'AS', format_type(typbasetype, typtypmod),
     CASE WHEN typcollation NOT IN (0, 100) THEN 'COLLATE ' || typcollation::regcollation END,

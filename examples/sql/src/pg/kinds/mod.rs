@@ -39,6 +39,7 @@ pub(super) struct Kind {
     /// Files of queries, with `;` and a line break between them. They may use what `scope.sql` defines.
     /// Their columns are: kind, name, the catalog and the number of the row, owner, access control
     /// list, `CREATE` text, settings, the suite's properties as JSON, and the table that it is part of.
+    /// A query with a line `-- Needs: TABLE WHERE CONDITION` is asked only if there is such a row.
     pub queries: &'static [&'static str],
     /// What stands before an element's name in the catalog's.
     pub prefix: &'static str,

@@ -1,3 +1,4 @@
+-- Needs: pg_policy
 SELECT 'policy', format('%s on %s', polname, name), p.tableoid, p.oid, NULL, NULL,
   concat_ws(' ', 'CREATE POLICY', quote_ident(polname), 'ON', polrelid::regclass,
     CASE WHEN NOT polpermissive THEN 'AS RESTRICTIVE' END, 'FOR ' || nullif(command, 'ALL'),

@@ -1,3 +1,4 @@
+-- Needs: pg_sequence
 SELECT 'sequence', s.prefix || c.relname, c.tableoid, c.oid, c.relowner, c.relacl,
   format('CREATE SEQUENCE %s AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s%s', c.oid::regclass,
     seqtypid::regtype, seqincrement, seqmin, seqmax, seqstart, seqcache, CASE WHEN seqcycle THEN ' CYCLE' END),

@@ -1,3 +1,4 @@
+-- Needs: pg_foreign_data_wrapper
 SELECT 'foreign data', 'foreign data wrapper ' || fdwname, tableoid, oid, fdwowner, fdwacl,
   concat('CREATE FOREIGN DATA WRAPPER ', quote_ident(fdwname),
     ' HANDLER ' || nullif(fdwhandler, 0)::regproc, ' VALIDATOR ' || nullif(fdwvalidator, 0)::regproc, (
@@ -6,6 +7,7 @@ SELECT 'foreign data', 'foreign data wrapper ' || fdwname, tableoid, oid, fdwown
   NULL, NULL, NULL
 FROM pg_foreign_data_wrapper WHERE $2 IS NULL;
 
+-- Needs: pg_foreign_server
 SELECT 'foreign data', 'server ' || srvname, s.tableoid, s.oid, srvowner, srvacl,
   concat('CREATE SERVER ', quote_ident(srvname), ' TYPE ' || quote_literal(srvtype), ' VERSION ' || quote_literal(srvversion),
     ' FOREIGN DATA WRAPPER ', quote_ident(fdwname), (
@@ -15,6 +17,7 @@ SELECT 'foreign data', 'server ' || srvname, s.tableoid, s.oid, srvowner, srvacl
 FROM pg_foreign_server s JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw WHERE $2 IS NULL;
 
 -- Only a superuser may read pg_user_mapping. This view hides the options on the conditions below.
+-- Needs: pg_foreign_server
 SELECT 'foreign data', format('user mapping for %s server %s', coalesce(name, 'PUBLIC'), m.srvname),
   'pg_user_mapping'::regclass, umid, NULL, NULL,
   CASE WHEN umoptions IS NOT NULL OR current_setting('is_superuser')::boolean

@@ -1,3 +1,4 @@
+-- Needs: pg_publication
 SELECT 'publication', 'publication ' || pubname, p.tableoid, p.oid, pubowner, NULL,
   concat('CREATE PUBLICATION ', quote_ident(pubname), ' FOR ' || nullif(concat_ws(', ',
     CASE WHEN puballtables THEN 'ALL TABLES' END,
@@ -20,6 +21,7 @@ SELECT 'publication', 'publication ' || pubname, p.tableoid, p.oid, pubowner, NU
 FROM pg_publication p WHERE $2 IS NULL;
 
 -- Few may read the connection, and on version 13 the number and `synchronous_commit`.
+-- Needs: pg_subscription
 SELECT 'subscription', 'subscription ' || subname, 'pg_subscription'::regclass,
   (pg_get_object_address('subscription', ARRAY[subname::text], '{}')).objid, subowner, NULL,
   format('CREATE SUBSCRIPTION %I CONNECTION %L PUBLICATION %s WITH (connect = false, synchronous_commit = %L)', -- with connections

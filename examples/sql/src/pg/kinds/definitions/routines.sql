@@ -1,3 +1,4 @@
+-- Needs: pg_proc WHERE prokind = 'a' AND pronamespace IN (SELECT oid FROM space)
 SELECT 'aggregate', format('%s%s(%s)', prefix, proname, oidvectortypes(proargtypes)), f.tableoid, f.oid, proowner, proacl,
   concat('CREATE AGGREGATE ', f.oid::regprocedure, ' (sfunc = ', aggtransfn, ', stype = ', aggtranstype::regtype,
     ', finalfunc = ' || nullif(aggfinalfn::text, '-'), ', initcond = ' || quote_literal(agginitval), ')'),
@@ -18,6 +19,7 @@ SELECT 'aggregate', format('%s%s(%s)', prefix, proname, oidvectortypes(proargtyp
   NULL, NULL
 FROM pg_aggregate JOIN pg_proc f ON f.oid = aggfnoid JOIN space s ON s.oid = pronamespace;
 
+-- Needs: pg_operator WHERE oprnamespace IN (SELECT oid FROM space)
 SELECT 'operator', 'operator ' || o.oid::regoperator, o.tableoid, o.oid, oprowner, NULL,
   concat('CREATE OPERATOR ', prefix, oprname, ' (', concat_ws(', ',
     'function = ' || nullif(oprcode::text, '-'), 'leftarg = ' || nullif(oprleft, 0)::regtype,
@@ -30,6 +32,7 @@ SELECT 'operator', 'operator ' || o.oid::regoperator, o.tableoid, o.oid, oprowne
 FROM pg_operator o JOIN space s ON s.oid = oprnamespace;
 
 -- The operators and functions of a class are listed with its family, since a restore may move them between the two.
+-- Needs: pg_opfamily WHERE opfnamespace IN (SELECT oid FROM space)
 SELECT 'operator family', format('operator family %s%s using %s', prefix, opfname, amname), f.tableoid, f.oid, opfowner, NULL,
   format('CREATE OPERATOR FAMILY %I USING %I', opfname, amname),
   ARRAY(
@@ -42,12 +45,14 @@ SELECT 'operator family', format('operator family %s%s using %s', prefix, opfnam
   NULL, NULL
 FROM pg_opfamily f JOIN space s ON s.oid = opfnamespace JOIN pg_am m ON m.oid = opfmethod;
 
+-- Needs: pg_opclass WHERE opcnamespace IN (SELECT oid FROM space)
 SELECT 'operator class', format('operator class %s%s using %s', prefix, opcname, amname), c.tableoid, c.oid, opcowner, NULL,
   format('CREATE OPERATOR CLASS %I %sFOR TYPE %s USING %I FAMILY %I AS STORAGE %s', opcname, CASE WHEN opcdefault THEN 'DEFAULT ' END,
     opcintype::regtype, amname, opfname, coalesce(nullif(opckeytype, 0), opcintype)::regtype),
   NULL, NULL, NULL
 FROM pg_opclass c JOIN space s ON s.oid = opcnamespace JOIN pg_am m ON m.oid = opcmethod JOIN pg_opfamily f ON f.oid = opcfamily;
 
+-- Needs: pg_am WHERE oid >= 16384
 SELECT 'access method', 'access method ' || amname, tableoid, oid, NULL, NULL,
   format('CREATE ACCESS METHOD %I TYPE %s HANDLER %s', amname, CASE amtype WHEN 'i' THEN 'INDEX' ELSE 'TABLE' END, amhandler),
   NULL, NULL, NULL
@@ -59,12 +64,14 @@ SELECT 'language', 'language ' || lanname, tableoid, oid, lanowner, lanacl,
   NULL, NULL, NULL
 FROM pg_language WHERE lanispl AND $2 IS NULL;
 
+-- Needs: pg_transform
 SELECT 'transform', format('transform for %s language %s', trftype::regtype, lanname), t.tableoid, t.oid, NULL, NULL,
   format('CREATE TRANSFORM FOR %s LANGUAGE %I (%s)', trftype::regtype, lanname, concat_ws(', ',
     'FROM SQL WITH FUNCTION ' || nullif(trffromsql::oid, 0)::regprocedure, 'TO SQL WITH FUNCTION ' || nullif(trftosql::oid, 0)::regprocedure)),
   NULL, NULL, NULL
 FROM pg_transform t JOIN pg_language l ON l.oid = trflang WHERE $2 IS NULL;
 
+-- Needs: pg_event_trigger
 SELECT 'event trigger', 'event trigger ' || evtname, tableoid, oid, evtowner, NULL,
   concat('CREATE EVENT TRIGGER ', quote_ident(evtname), ' ON ', evtevent,
     (SELECT ' WHEN TAG IN (' || string_agg(quote_literal(tag), ', ' ORDER BY tag COLLATE "C") || ')' FROM unnest(evttags) AS tag),

@@ -1,3 +1,4 @@
+-- Needs: pg_class WHERE relkind = 'c'
 SELECT 'composite type', prefix || typname, t.tableoid, t.oid, typowner, typacl,
   format('CREATE TYPE %s AS (%s)', t.oid::regtype, (
     SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
@@ -8,6 +9,7 @@ SELECT 'composite type', prefix || typname, t.tableoid, t.oid, typowner, typacl,
   NULL, NULL
 FROM pg_type t JOIN space s ON s.oid = typnamespace JOIN pg_class c ON c.oid = typrelid WHERE relkind = 'c';
 
+-- Needs: pg_type WHERE typtype = 'r' AND typnamespace IN (SELECT oid FROM space)
 SELECT 'range type', prefix || t.typname, t.tableoid, t.oid, t.typowner, t.typacl,
   format('CREATE TYPE %s AS RANGE (subtype = %s)', t.oid::regtype, rngsubtype::regtype),
   ARRAY[
@@ -37,6 +39,7 @@ SELECT 'base type', 'type ' || prefix || typname, t.tableoid, t.oid, typowner, t
 -- An array type is left out as what its element's type brings along.
 FROM pg_type t JOIN space s ON s.oid = typnamespace WHERE typtype IN ('b', 'p') AND typinput <> 'array_in'::regproc;
 
+-- Needs: pg_cast WHERE oid >= 16384
 SELECT 'cast', format('cast (%s AS %s)', castsource::regtype, casttarget::regtype), tableoid, oid, NULL, NULL,
   concat_ws(' ', format('CREATE CAST (%s AS %s)', castsource::regtype, casttarget::regtype),
     CASE castmethod WHEN 'f' THEN 'WITH FUNCTION ' || castfunc::regprocedure WHEN 'i' THEN 'WITH INOUT' ELSE 'WITHOUT FUNCTION' END,
@@ -46,6 +49,7 @@ FROM pg_cast WHERE oid >= 16384 AND ($2 IS NULL OR EXISTS (
   SELECT FROM pg_type t JOIN space s ON s.oid = typnamespace WHERE t.oid IN (castsource, casttarget)));
 
 -- The column of the locale has had three names.
+-- Needs: pg_collation WHERE collnamespace IN (SELECT oid FROM space)
 SELECT 'collation', 'collation ' || prefix || collname, l.tableoid, l.oid, collowner, NULL,
   format('CREATE COLLATION %s (provider = %s, locale = %L, deterministic = %s)', l.oid::regcollation,
     CASE collprovider WHEN 'i' THEN 'icu' WHEN 'b' THEN 'builtin' ELSE 'libc' END, locale, collisdeterministic::text),
@@ -56,6 +60,7 @@ FROM pg_collation l JOIN space s ON s.oid = collnamespace,
 -- The kit makes this one for a model that names it.
 WHERE (collname, locale, collisdeterministic) <> ('NOCASE', 'und-u-ks-level2', false);
 
+-- Needs: pg_conversion WHERE connamespace IN (SELECT oid FROM space)
 SELECT 'conversion', 'conversion ' || prefix || conname, v.tableoid, v.oid, conowner, NULL,
   format('CREATE %sCONVERSION %I FOR %L TO %L FROM %s', CASE WHEN condefault THEN 'DEFAULT ' END, conname,
     pg_encoding_to_char(conforencoding), pg_encoding_to_char(contoencoding), conproc),
