@@ -7,6 +7,8 @@ mod endings;
 mod flags;
 mod nextest;
 mod output;
+#[path = "../package/mod.rs"]
+mod package;
 mod rerun;
 mod tiers;
 

@@ -1,7 +1,6 @@
 //! The command that is printed with a failure, pasted into a shell in a user's package.
 
-use std::process::Command;
-
+use crate::package::{self, Dependency};
 use tempfile::TempDir;
 
 /// Each element that is checked leaves a file of its name.
@@ -40,17 +39,14 @@ struct Package(TempDir);
 
 impl Package {
     fn new() -> Self {
-        let (package, workspace) = (Self(TempDir::new().unwrap()), emtf_tests::workspace());
-        let manifest = format!(
-            "[package]\nname = \"rerun-user\"\nedition = \"2024\"\n[workspace]\n\
-             [profile.dev]\ndebug = \"line-tables-only\"\n[profile.dev.package.\"*\"]\ndebug = false\n\
-             [[test]]\nname = \"named\"\nharness = false\n\
-             [dev-dependencies]\nemtf-core = {{ path = {:?}, features = [\"runner\"] }}\n",
-            workspace.join("emtf-core")
+        let package = Self(TempDir::new().unwrap());
+        let target = "[[test]]\nname = \"named\"\nharness = false\n";
+        package::write(
+            package.0.path(),
+            "rerun-user",
+            &[Dependency::core(&["runner"])],
+            target,
         );
-        package.write("Cargo.toml", &manifest);
-        let lock = std::fs::read_to_string(workspace.join("Cargo.lock"));
-        package.write("Cargo.lock", &lock.unwrap());
         package.write(
             "src/lib.rs",
             &format!("#[cfg(test)] mod unit {{ {TESTS} }}"),
@@ -71,12 +67,8 @@ impl Package {
         let checked = self.0.path().join("checked");
         let _ = std::fs::remove_dir_all(&checked);
         std::fs::create_dir(&checked).unwrap();
-        let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent();
-        let mut shell = Command::new("sh");
-        shell.args(["-c", command]).current_dir(self.0.path());
-        shell.env("CARGO_TARGET_DIR", target.unwrap());
-        shell.env("CARGO_NET_OFFLINE", "true").env_remove("NEXTEST");
-        let output = shell.output().unwrap();
+        let mut shell = package::command("sh", self.0.path());
+        let output = shell.args(["-c", command]).output().unwrap();
         let files = std::fs::read_dir(checked).unwrap();
         let mut checked =
             Vec::from_iter(files.map(|it| it.unwrap().file_name().into_string().unwrap()));

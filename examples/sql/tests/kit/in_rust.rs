@@ -1,11 +1,9 @@
 //! What `record --format rust` writes compiles, passes, and fails once the database changes.
 
-use std::path::Path;
-use std::process::Command;
-
 use emtf_sql::rusqlite::Connection;
 
 use crate::emtf_sql;
+use crate::package::{self, Dependency};
 
 const KEYS: &str = r#"
     CREATE TABLE "a ""b""" (x TEXT NOT NULL ON CONFLICT IGNORE DEFAULT '\', y REFERENCES other ON DELETE SET NULL);
@@ -15,25 +13,19 @@ const KEYS: &str = r#"
 #[test]
 #[ignore = "needs the database in Debian's proj-data, and builds a package"]
 fn the_model_of_a_database_that_a_package_ships_compiles_and_passes() {
-    let (folder, kit) = (
-        tempfile::tempdir().unwrap(),
-        Path::new(env!("CARGO_MANIFEST_DIR")),
-    );
-    let (folder, core) = (folder.path(), kit.join("../../emtf-core"));
-    // With the workspace's profile and build folder, the dependencies are built already.
-    let manifest = format!(
-        "[package]\nname = \"recorded\"\nedition = \"2024\"\n[workspace]\n\
-         [profile.dev]\ndebug = \"line-tables-only\"\n[profile.dev.package.\"*\"]\ndebug = false\n\
-         [dev-dependencies]\nemtf-core = {{ path = {core:?}, features = [\"full\"] }}\nemtf-sql = {{ path = {kit:?} }}\n\
-         [[test]]\nname = \"both\"\npath = \"both.rs\"\n"
-    );
-    std::fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let dependencies = [
+        Dependency::core(&["full"]),
+        Dependency::at("emtf-sql", "examples/sql"),
+    ];
+    let target = "[[test]]\nname = \"both\"\npath = \"both.rs\"\n";
+    package::write(folder, "recorded", &dependencies, target);
     std::fs::write(
         folder.join("both.rs"),
         "#![deny(warnings)]\nmod keys;\nmod proj;\n",
     )
     .unwrap();
-    std::fs::copy(kit.join("../../Cargo.lock"), folder.join("Cargo.lock")).unwrap();
     std::fs::copy("/usr/share/proj/proj.db", folder.join("proj.db")).unwrap();
     let change = |name: &str, sql| {
         Connection::open(folder.join(name))
@@ -54,14 +46,8 @@ fn the_model_of_a_database_that_a_package_ships_compiles_and_passes() {
     }
 
     let test = || {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["test", "--offline"]).current_dir(folder);
-        let build_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-        let output = cargo
-            .env("CARGO_TARGET_DIR", build_folder)
-            .env_remove("NEXTEST")
-            .output()
-            .unwrap();
+        let mut cargo = package::command(env!("CARGO"), folder);
+        let output = cargo.arg("test").output().unwrap();
         String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     };
     let printed = test();

@@ -7,6 +7,8 @@ mod guide;
 #[cfg(feature = "command")]
 mod in_rust;
 mod names;
+#[path = "../../../../tests/tests/package/mod.rs"]
+mod package;
 mod readme;
 mod recording;
 mod sabotage;

@@ -5,34 +5,22 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::command::emtf_tryton;
+use crate::package::{self, Dependency};
 
 const KIT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// With the workspace's profile, versions and build folder, the dependencies are built already.
 fn write_package(folder: &Path) {
-    let core = Path::new(KIT).join("../../emtf-core");
-    let manifest = format!(
-        "[package]\nname = \"recorded-module\"\nedition = \"2024\"\n[workspace]\n\
-         [profile.dev]\ndebug = \"line-tables-only\"\n[profile.dev.package.\"*\"]\ndebug = false\n\
-         [dev-dependencies]\nemtf-core = {{ path = {core:?}, features = [\"full\"] }}\nemtf-tryton = {{ path = {KIT:?} }}\n\
-         [[test]]\nname = \"gate\"\npath = \"gate.rs\"\n"
-    );
-    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    fs::copy(
-        Path::new(KIT).join("../../Cargo.lock"),
-        folder.join("Cargo.lock"),
-    )
-    .unwrap();
+    let dependencies = [
+        Dependency::core(&["full"]),
+        Dependency::at("emtf-tryton", "examples/tryton"),
+    ];
+    let target = "[[test]]\nname = \"gate\"\npath = \"gate.rs\"\n";
+    package::write(folder, "recorded-module", &dependencies, target);
 }
 
 fn cargo_test(folder: &Path) -> String {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--offline"]).current_dir(folder);
-    let build_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    cargo
-        .env("CARGO_TARGET_DIR", build_folder)
-        .env_remove("NEXTEST");
-    let output = cargo.output().unwrap();
+    let mut cargo = package::command(env!("CARGO"), folder);
+    let output = cargo.arg("test").output().unwrap();
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 

@@ -18,6 +18,8 @@ mod generated;
 mod in_rust;
 #[cfg(feature = "postgres")]
 mod migration;
+#[path = "../../../../tests/tests/package/mod.rs"]
+mod package;
 mod refusals;
 mod sabotage;
 mod servers;
