@@ -200,6 +200,9 @@ impl PostgresClient {
     }
 
     pub(super) fn read(&self, outlook: &Outlook, extent: Extent<'_>) -> Result<Arc<Catalog>> {
+        if self.access.is_fixed {
+            self.aside(|client| catalog::await_migrations(client, &self.access))?;
+        }
         let attempt = || self.aside(|client| catalog::read(client, &self.access, outlook, extent));
         let mut catalog = attempt();
         for _ in 1..ATTEMPTS {

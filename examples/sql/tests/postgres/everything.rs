@@ -39,9 +39,15 @@ pub fn major() -> i32 {
 
 #[track_caller]
 pub fn assert_same(model: Model, url: &str) -> String {
-    let verification = emtf_core::verify(model, Postgres::existing(url)).unwrap();
-    assert!(verification.is_same(), "{verification}");
-    verification.to_string()
+    // The command reads ahead, and that must not show.
+    let targets = [
+        Postgres::existing(url),
+        Postgres::existing(url).read_ahead(),
+    ];
+    let [said, ahead] = targets.map(|target| emtf_core::verify(model.clone(), target).unwrap());
+    assert!(said.is_same(), "{said}");
+    assert_eq!(said.to_string(), ahead.to_string());
+    said.to_string()
 }
 
 /// Each line has a change, `=>`, and what is said of it. It may start with the version that it needs.

@@ -1,8 +1,12 @@
 //! Reading a database leaves nothing behind, waits only so long, and gives no secret away.
 
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use emtf_core::Recording;
 use emtf_sql::prelude::*;
 
-use crate::everything::{assert_same, everything};
+use crate::everything::{assert_same, create_roles, everything};
 use crate::*;
 
 struct Meddling;
@@ -31,6 +35,20 @@ impl Meddling {
     }
 }
 
+const HELD_UP: &str = "FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+
+/// Begins a recording, and returns once it waits for the holder's lock.
+fn held_up_reader(url: &str, holder: &mut Client) -> JoinHandle<Result<Recording>> {
+    let target = Postgres::existing(url).read_ahead();
+    let reader = thread::spawn(|| emtf_core::record(target, &[]));
+    let waiting = format!("SELECT {HELD_UP}");
+    while holder.query(&waiting, &[]).unwrap().is_empty() {
+        assert!(!reader.is_finished(), "the reader did not wait");
+        thread::sleep(Duration::from_millis(10));
+    }
+    reader
+}
+
 on_a_server! {
     fn a_session_keeps_no_setting_and_no_prepared_statement() {
         let (url, _) = database("untouched", ID_AND_E);
@@ -38,13 +56,44 @@ on_a_server! {
     }
 
     fn a_wait_for_a_lock_ends_and_names_its_holder() {
-        let (url, mut holder) = database("locked", "CREATE TABLE t (a int DEFAULT 1); CREATE VIEW v AS TABLE t");
+        let (url, mut holder) = database("locked", "CREATE TABLE t (a int)");
         let process: i32 = holder.query_one("SELECT pg_backend_pid()", &[]).unwrap().get(0);
         holder.batch_execute("ALTER DATABASE locked SET lock_timeout = '50ms'").unwrap();
         holder.batch_execute("SET application_name = migration; BEGIN; LOCK t").unwrap();
         let error = emtf_core::record(Postgres::existing(url), &[]).unwrap_err().to_string();
         let expected = format!("process {process} (role emtf, application migration, idle in transaction) holds an exclusive lock on t");
         assert!(error.contains("lock timeout") && error.contains(&expected), "{error}");
+    }
+
+    fn a_migration_that_is_under_way_is_recorded_whole() {
+        let (url, mut migration) = database("migrating", "CREATE TABLE t (a int CHECK (a > 0)); CREATE VIEW v AS TABLE t");
+        migration.batch_execute("BEGIN; ALTER TABLE t RENAME a TO b").unwrap();
+        let reader = held_up_reader(&url, &mut migration);
+        migration.batch_execute("COMMIT").unwrap();
+        assert_same(reader.join().unwrap().unwrap().model, &url);
+    }
+
+    fn a_lock_outside_the_chosen_schemas_holds_nothing_up() {
+        let (url, mut holder) = database("elsewhere", "CREATE TABLE t (a int); CREATE SCHEMA other CREATE TABLE u (a int)");
+        holder.batch_execute("BEGIN; LOCK other.u").unwrap();
+        let model = recorded(Postgres::existing(url).schema("public")).to_json().unwrap();
+        assert!(model.contains("\"t\""), "{model}");
+    }
+
+    fn a_login_that_may_not_see_the_locks_reads_all_the_same() {
+        create_roles();
+        let (url, mut admin) = database("no_locks", ID_AND_E);
+        admin.batch_execute("REVOKE SELECT ON pg_locks FROM PUBLIC").unwrap();
+        assert_same(recorded(Postgres::existing(&url)), &url.replace("emtf@", "reader@"));
+    }
+
+    fn a_connection_that_is_lost_while_reading_gives_no_recording() {
+        let (url, mut holder) = database("cut_off", "CREATE TABLE t (a int)");
+        holder.batch_execute("BEGIN; LOCK t").unwrap();
+        let reader = held_up_reader(&url, &mut holder);
+        holder.batch_execute(&format!("SELECT pg_terminate_backend(pid) {HELD_UP}")).unwrap();
+        let error = reader.join().unwrap().unwrap_err().to_string();
+        assert!(error.contains("cannot read the catalog") && !error.contains("lock timeout"), "{error}");
     }
 
     fn no_secret_is_recorded_or_shown_and_a_recording_with_one_is_not_deployed() {

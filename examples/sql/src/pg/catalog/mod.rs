@@ -109,6 +109,44 @@ pub(super) enum Extent<'a> {
     Object(&'a [&'static Kind], &'a [String]),
 }
 
+/// The database's own functions and operators could stand in for built-in ones.
+fn reach_only_built_ins(client: &mut Client) -> Result<()> {
+    let path = "SET LOCAL search_path = pg_catalog, pg_temp";
+    client.batch_execute(path).map_err(trouble)
+}
+
+/// Needs a transaction of its own, before that of the reading.
+///
+/// The server prints views and indexes as they are now, whatever the snapshot. A reading that met
+/// a migration's lock later would have the old columns beside the new texts.
+pub(super) fn await_migrations(client: &mut Client, access: &Access) -> Result<()> {
+    reach_only_built_ins(client)?;
+    let alias = Alias::default();
+    let parameters = scope(&access.home, access, &None, &alias);
+    let waited = client.execute_typed(queries::MIGRATIONS, &parameters);
+    match waited.map_err(trouble) {
+        Err(error) if error.is_disconnection() => Err(error),
+        // A login that may not see the locks can still read the catalog.
+        _ => Ok(()),
+    }
+}
+
+/// The parameters of `scope.sql`.
+fn scope<'a>(
+    home: &'a (dyn ToSql + Sync),
+    access: &'a Access,
+    names: &'a Option<&[String]>,
+    alias: &'a Alias,
+) -> [(&'a (dyn ToSql + Sync), Type); 5] {
+    [
+        (home, Type::TEXT),
+        (&access.schemas, Type::TEXT_ARRAY),
+        (names, Type::TEXT_ARRAY),
+        (&alias.present, Type::TEXT),
+        (&alias.recorded, Type::TEXT),
+    ]
+}
+
 /// Needs an open transaction, and changes its search path.
 pub(super) fn read(
     client: &mut Client,
@@ -116,11 +154,8 @@ pub(super) fn read(
     outlook: &Outlook,
     extent: Extent<'_>,
 ) -> Result<Catalog> {
-    // The queries are parsed with none of the database's own functions and operators in reach, since
-    // those could stand in for built-in ones. They run with the path that makes names print short.
-    client
-        .batch_execute("SET LOCAL search_path = pg_catalog, pg_temp")
-        .map_err(trouble)?;
+    // The queries are parsed with this path. They run with the one that makes names print short.
+    reach_only_built_ins(client)?;
     let home = outlook.home(access);
     let session = client.query_typed_one(
         queries::SESSION,
@@ -139,13 +174,7 @@ pub(super) fn read(
         Extent::Object(kinds, names) => (kinds, Some(names)),
     };
 
-    let parameters: [(&(dyn ToSql + Sync), Type); 5] = [
-        (&home, Type::TEXT),
-        (&access.schemas, Type::TEXT_ARRAY),
-        (&names, Type::TEXT_ARRAY),
-        (&alias.present, Type::TEXT),
-        (&alias.recorded, Type::TEXT),
-    ];
+    let parameters = scope(&home, access, &names, &alias);
     let branches = Branch::all(kinds);
     let probe = client.query_typed_one(&dialect.whole(&queries::probe(&branches)), &parameters);
     let may_find: Vec<bool> = probe.map_err(trouble)?.try_get(0)?;

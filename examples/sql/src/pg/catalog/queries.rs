@@ -7,6 +7,7 @@ use crate::pg::kinds::Kind;
 
 pub const SESSION: &str = include_str!("session.sql");
 pub const HOLDERS: &str = include_str!("holders.sql");
+pub const MIGRATIONS: &str = concat!(include_str!("scope.sql"), include_str!("migrations.sql"));
 const SCOPE: &str = include_str!("scope.sql");
 
 /// The queries that together read the catalog. Each one's rows need those of the ones before it.
