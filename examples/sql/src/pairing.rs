@@ -114,9 +114,13 @@ pub(crate) fn pair_foreign_keys(
 }
 
 /// Unlike `json!`, this moves its values and does not copy them.
-pub(crate) fn object_of<const N: usize>(entries: [(&str, Reply); N]) -> Reply {
+pub(crate) fn object_of<'a>(entries: impl IntoIterator<Item = (&'a str, Reply)>) -> Reply {
     let mut object = Map::new();
-    object.extend(entries.map(|(key, value)| (key.to_owned(), value)));
+    object.extend(
+        entries
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value)),
+    );
     object.into()
 }
 

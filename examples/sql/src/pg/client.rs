@@ -199,10 +199,12 @@ impl PostgresClient {
         Ok(part)
     }
 
-    pub(super) fn read(&self, outlook: &Outlook, extent: Extent<'_>) -> Result<Arc<Catalog>> {
-        if self.access.is_fixed {
-            self.aside(|client| catalog::await_migrations(client, &self.access))?;
-        }
+    pub(super) fn read_snapshot(&self, outlook: &Outlook) -> Result<Arc<Catalog>> {
+        self.aside(|client| catalog::await_migrations(client, &self.access))?;
+        self.read(outlook, Extent::All)
+    }
+
+    fn read(&self, outlook: &Outlook, extent: Extent<'_>) -> Result<Arc<Catalog>> {
         let attempt = || self.aside(|client| catalog::read(client, &self.access, outlook, extent));
         let mut catalog = attempt();
         for _ in 1..ATTEMPTS {

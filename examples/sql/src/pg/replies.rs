@@ -185,11 +185,7 @@ fn column_node(column: &ColumnRow, name: Reply, declared: Option<Element<'_, Col
 
 /// An absent key reads as `None` too, and the keys of columns are the bulk of all replies.
 fn without_nulls<const N: usize>(entries: [(&str, Reply); N]) -> Reply {
-    let mut object = Map::new();
-    for (key, value) in entries.into_iter().filter(|(_, value)| !value.is_null()) {
-        object.insert(key.to_owned(), value);
-    }
-    object.into()
+    object_of(entries.into_iter().filter(|(_, value)| !value.is_null()))
 }
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use emtf_core::{Error, Result};
 
 use super::PostgresClient;
-use super::catalog::{Catalog, Extent, Outlook};
+use super::catalog::{Catalog, Outlook};
 
 type Reading = Result<Arc<Catalog>>;
 
@@ -21,14 +21,14 @@ pub(super) struct Snapshot {
 impl Snapshot {
     /// Reads on another thread, as most recordings need it.
     pub fn read_ahead(&self, connect: impl FnOnce() -> Result<PostgresClient> + Send + 'static) {
-        let read = || Some(connect().ok()?.read(&Outlook::usual(), Extent::All));
+        let read = || Some(connect().ok()?.read_snapshot(&Outlook::usual()));
         *self.ahead.lock().unwrap_or_else(PoisonError::into_inner) = Some(thread::spawn(read));
     }
 
     pub fn catalog(&self, db: &PostgresClient) -> Reading {
         let settle = || {
             self.read_ahead_for(db)
-                .unwrap_or_else(|| db.read(db.outlook(), Extent::All))
+                .unwrap_or_else(|| db.read_snapshot(db.outlook()))
                 .map_err(|error| Error::disconnected(format!("cannot read the catalog: {error}")))
         };
         self.settled.get_or_init(settle).clone()

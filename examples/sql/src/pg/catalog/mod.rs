@@ -123,7 +123,11 @@ pub(super) fn await_migrations(client: &mut Client, access: &Access) -> Result<(
     reach_only_built_ins(client)?;
     let alias = Alias::default();
     let parameters = scope(&access.home, access, &None, &alias);
-    let waited = client.execute_typed(queries::MIGRATIONS, &parameters);
+    let dialect = Dialect {
+        major: access.major,
+        ..Dialect::default()
+    };
+    let waited = client.execute_typed(&dialect.whole(queries::MIGRATIONS), &parameters);
     match waited.map_err(trouble) {
         Err(error) if error.is_disconnection() => Err(error),
         // A login that may not see the locks can still read the catalog.

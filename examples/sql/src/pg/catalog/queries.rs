@@ -7,7 +7,7 @@ use crate::pg::kinds::Kind;
 
 pub const SESSION: &str = include_str!("session.sql");
 pub const HOLDERS: &str = include_str!("holders.sql");
-pub const MIGRATIONS: &str = concat!(include_str!("scope.sql"), include_str!("migrations.sql"));
+pub const MIGRATIONS: &str = include_str!("migrations.sql");
 const SCOPE: &str = include_str!("scope.sql");
 
 /// The queries that together read the catalog. Each one's rows need those of the ones before it.
@@ -40,6 +40,7 @@ impl Query {
     }
 }
 
+#[derive(Default)]
 pub struct Dialect {
     pub major: i32,
     pub sees_connections: bool,
