@@ -35,11 +35,22 @@ impl Meddling {
     }
 }
 
+/// A lock on `other.t` holds up a reading of all before it begins, and one of `public` at the view.
+const VIEW_OF_OTHER: &str =
+    "CREATE SCHEMA other CREATE TABLE t (a int); CREATE VIEW v AS TABLE other.t";
+
+fn all_and_public(url: &str) -> [Postgres; 2] {
+    [
+        Postgres::existing(url),
+        Postgres::existing(url).schema("public"),
+    ]
+}
+
 const HELD_UP: &str = "FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
 
 /// Begins a recording, and returns once it waits for the holder's lock.
-fn held_up_reader(url: &str, holder: &mut Client) -> JoinHandle<Result<Recording>> {
-    let target = Postgres::existing(url).read_ahead();
+fn held_up_reader(target: Postgres, holder: &mut Client) -> JoinHandle<Result<Recording>> {
+    let target = target.read_ahead();
     let reader = thread::spawn(|| emtf_core::record(target, &[]));
     let waiting = format!("SELECT {HELD_UP}");
     while holder.query(&waiting, &[]).unwrap().is_empty() {
@@ -56,21 +67,29 @@ on_a_server! {
     }
 
     fn a_wait_for_a_lock_ends_and_names_its_holder() {
-        let (url, mut holder) = database("locked", "CREATE TABLE t (a int)");
+        let (url, mut holder) = database("locked", VIEW_OF_OTHER);
         let process: i32 = holder.query_one("SELECT pg_backend_pid()", &[]).unwrap().get(0);
         holder.batch_execute("ALTER DATABASE locked SET lock_timeout = '50ms'").unwrap();
-        holder.batch_execute("SET application_name = migration; BEGIN; LOCK t").unwrap();
-        let error = emtf_core::record(Postgres::existing(url), &[]).unwrap_err().to_string();
+        holder.batch_execute("SET application_name = migration; BEGIN; LOCK other.t").unwrap();
         let expected = format!("process {process} (role emtf, application migration, idle in transaction) holds an exclusive lock on t");
-        assert!(error.contains("lock timeout") && error.contains(&expected), "{error}");
+        for target in all_and_public(&url) {
+            let error = emtf_core::record(target, &[]).unwrap_err().to_string();
+            assert!(error.contains("lock timeout") && error.contains(&expected), "{error}");
+        }
     }
 
     fn a_migration_that_is_under_way_is_recorded_whole() {
-        let (url, mut migration) = database("migrating", "CREATE TABLE t (a int CHECK (a > 0)); CREATE VIEW v AS TABLE t");
-        migration.batch_execute("BEGIN; ALTER TABLE t RENAME a TO b").unwrap();
-        let reader = held_up_reader(&url, &mut migration);
-        migration.batch_execute("COMMIT").unwrap();
-        assert_same(reader.join().unwrap().unwrap().model, &url);
+        // The server prints the second without a lock.
+        for (name, script) in [
+            ("migrating", "CREATE TABLE t (a int CHECK (a > 0)); CREATE VIEW v AS TABLE t"),
+            ("migrating_bare", "CREATE TABLE t (a int)"),
+        ] {
+            let (url, mut migration) = database(name, script);
+            migration.batch_execute("BEGIN; ALTER TABLE t RENAME a TO b").unwrap();
+            let reader = held_up_reader(Postgres::existing(&url), &mut migration);
+            migration.batch_execute("COMMIT").unwrap();
+            assert_same(reader.join().unwrap().unwrap().model, &url);
+        }
     }
 
     fn a_lock_outside_the_chosen_schemas_holds_nothing_up() {
@@ -88,12 +107,14 @@ on_a_server! {
     }
 
     fn a_connection_that_is_lost_while_reading_gives_no_recording() {
-        let (url, mut holder) = database("cut_off", "CREATE TABLE t (a int)");
-        holder.batch_execute("BEGIN; LOCK t").unwrap();
-        let reader = held_up_reader(&url, &mut holder);
-        holder.batch_execute(&format!("SELECT pg_terminate_backend(pid) {HELD_UP}")).unwrap();
-        let error = reader.join().unwrap().unwrap_err().to_string();
-        assert!(error.contains("cannot read the catalog") && !error.contains("lock timeout"), "{error}");
+        let (url, mut holder) = database("cut_off", VIEW_OF_OTHER);
+        holder.batch_execute("BEGIN; LOCK other.t").unwrap();
+        for target in all_and_public(&url) {
+            let reader = held_up_reader(target, &mut holder);
+            holder.batch_execute(&format!("SELECT pg_terminate_backend(pid) {HELD_UP}")).unwrap();
+            let error = reader.join().unwrap().unwrap_err().to_string();
+            assert!(error.contains("cannot read the catalog") && !error.contains("lock timeout"), "{error}");
+        }
     }
 
     fn no_secret_is_recorded_or_shown_and_a_recording_with_one_is_not_deployed() {
