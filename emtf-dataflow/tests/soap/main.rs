@@ -17,7 +17,9 @@ use emtf_dataflow::soap::{Coverage, Outcome, Replayed, Runner, Server, Serving, 
 use emtf_dataflow::suite::{Case, Suite};
 use emtf_dataflow::{InvalidInput, Program};
 use fixture::{CALLER, Fixture, V2_0, process};
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A process that is just these activities.
 fn only(activities: &str) -> Fixture {
@@ -85,8 +87,15 @@ fn serving_program(
     })
 }
 
-/// A port of this machine that was free a moment ago.
+/// A port that is free, and that no other test of this process is given.
 fn free_port() -> u16 {
-    let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    socket.local_addr().unwrap().port()
+    // The system hands out higher ones, so none of these goes to a server that asks for any port.
+    const PORTS: Range<u16> = 20_000..32_768;
+    // Under nextest each test is a process, and should begin elsewhere.
+    const APART: usize = 499;
+    static TAKEN: AtomicUsize = AtomicUsize::new(0);
+    let first = std::process::id() as usize * APART;
+    let next = |_| PORTS.start + ((first + TAKEN.fetch_add(1, Relaxed)) % PORTS.len()) as u16;
+    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    PORTS.map(next).find(is_free).expect("no port is free")
 }
